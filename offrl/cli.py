@@ -1,0 +1,48 @@
+"""The `offrl` command. Each subcommand imports what it needs, so that help and status are quick."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from offrl.errors import OffrlError
+
+
+def _report(args: argparse.Namespace) -> None:
+    from offrl.report.folder import OutFolder
+    from offrl.report.page import write_report
+
+    print(f"Report: {write_report(OutFolder(args.out))}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("offrl", description="Offline reinforcement learning.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands.add_parser("train", help="run one trial or a sweep; see offrl train --help")
+
+    def on_sweep(name: str, run: object, summary: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.add_argument("out", type=Path, metavar="OUT", help="a sweep's folder")
+        command.set_defaults(run=run)
+        return command
+
+    on_sweep("report", _report, "write results.csv and report.html from what has finished")
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    try:
+        if argv[:1] == ["train"]:
+            from offrl.runs.entry import train
+
+            train(argv[1:])
+        else:
+            args = _parser().parse_args(argv)
+            args.run(args)
+    except OffrlError as error:
+        print(f"offrl: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("offrl: Stopped. Repeat the command to carry on.", file=sys.stderr)
+        return 130
+    return 0

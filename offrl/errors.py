@@ -1,0 +1,24 @@
+"""Errors that the command line shows as one message, without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class OffrlError(Exception):
+    """Something the user can put right. The message names the cause and the remedy."""
+
+
+class DamagedFileError(OffrlError):
+    """A stored file is cut off, altered or not ours."""
+
+
+class WriteError(OffrlError):
+    """A file could not be written. Whatever stood at its path is untouched."""
+
+
+def unknown(what: str, name: str, options: Iterable[str]) -> OffrlError:
+    """The error for a name that is not among the options."""
+    options = sorted(options)
+    close = get_close_matches(name, options, n=1)
+    guess = f" Did you mean '{close[0]}'?" if close else ""
+    return OffrlError(f"Unknown {what} '{name}'.{guess} The options are: {', '.join(options)}.")
