@@ -1,0 +1,1 @@
+"""Datasets, their file, and the measures of their quality and coverage."""

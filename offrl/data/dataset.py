@@ -1,0 +1,149 @@
+"""Logged experience: episodes laid end to end, with each observation stored once."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.signal import lfilter
+
+from offrl.data.arrays import assemble
+from offrl.data.spaces import Box, Discrete, Spec
+
+_PER_TRANSITION = ("actions", "rewards", "terminated", "truncated", "action_probs")
+_PER_EPISODE = ("starts_at_reset", "has_final_observation")
+ARRAYS = ("observations", "episode_ends", *_PER_TRANSITION, *_PER_EPISODE)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """N transitions in E episodes.
+
+    An episode whose last step is neither terminated nor truncated was cut: the log stops, though
+    the episode did not.
+    """
+
+    spec: Spec
+    observations: np.ndarray  # [N + E, D] in the stored type; an episode of T steps has T + 1
+    actions: np.ndarray  # [N] positions among the labels, or [N, A] in the user's units
+    rewards: np.ndarray  # [N]
+    terminated: np.ndarray  # [N] the task ended, and nothing more can be earned
+    truncated: np.ndarray  # [N] a time limit ended the episode
+    episode_ends: np.ndarray  # [E] one past each episode's last transition
+    starts_at_reset: np.ndarray  # [E] false where the log joins an episode midway
+    has_final_observation: np.ndarray  # [E] false where the last row only repeats the one before
+    action_probs: np.ndarray | None = None  # [N] the behaviour's probability of each action
+    provenance: dict[str, Any] = field(default_factory=dict)
+    measures: dict[str, Any] = field(default_factory=dict)  # TQ, SACo and their references
+
+    @staticmethod
+    def from_arrays(
+        observations: ArrayLike,
+        actions: ArrayLike,
+        rewards: ArrayLike,
+        terminated: ArrayLike,
+        truncated: ArrayLike | None = None,
+        next_observations: ArrayLike | None = None,
+        *,
+        action_space: Discrete | Box | None = None,
+        action_probs: ArrayLike | None = None,
+    ) -> "Dataset":
+        """Build a dataset from one row per step, in the order of time."""
+        return Dataset(
+            **assemble(
+                observations,
+                actions,
+                rewards,
+                terminated,
+                truncated,
+                next_observations,
+                action_space,
+                action_probs,
+            )
+        )
+
+    def __len__(self) -> int:
+        return len(self.rewards)
+
+    def __repr__(self) -> str:
+        return f"Dataset({len(self)} transitions, {self.num_episodes} episodes, {self.spec})"
+
+    @property
+    def num_episodes(self) -> int:
+        return len(self.episode_ends)
+
+    @cached_property
+    def episode_lengths(self) -> np.ndarray:
+        return np.diff(self.episode_ends, prepend=0)
+
+    @property
+    def episode_starts(self) -> np.ndarray:
+        return self.episode_ends - self.episode_lengths
+
+    @property
+    def observation_rows(self) -> np.ndarray:
+        """[N] where each transition's observation is stored. Its successor is in the next row."""
+        return np.arange(len(self)) + np.arange(self.num_episodes).repeat(self.episode_lengths)
+
+    @property
+    def obs(self) -> np.ndarray:
+        """[N, D] the observation before each step, as a policy takes it."""
+        return self.spec.encoding.decode(self.observations[self.observation_rows])
+
+    @property
+    def next_obs(self) -> np.ndarray:
+        return self.spec.encoding.decode(self.observations[self.observation_rows + 1])
+
+    @property
+    def finished(self) -> np.ndarray:
+        """[E] whether the log holds the episode's end."""
+        last = self.episode_ends - 1
+        return self.terminated[last] | self.truncated[last]
+
+    @property
+    def episode_returns(self) -> np.ndarray:
+        """[E] undiscounted, partial episodes included."""
+        return np.add.reduceat(self.rewards, self.episode_starts, dtype=np.float64)
+
+    @property
+    def mean_return(self) -> float | None:
+        """The mean over whole episodes, or None if there is none."""
+        returns = self.episode_returns[self.finished & self.starts_at_reset]
+        return float(returns.mean()) if len(returns) else None
+
+    def returns_to_go(self, discount: float) -> np.ndarray:
+        """[N] the discounted reward from each step to the end of its episode."""
+        episodes = np.split(self.rewards.astype(np.float64), self.episode_ends[:-1])
+        return np.concatenate([lfilter([1], [1, -discount], each[::-1])[::-1] for each in episodes])
+
+    def section(self, start: int, stop: int) -> "Dataset":
+        """Transitions start .. stop - 1, without copying. Episodes cut at an edge say so."""
+        first, last = np.searchsorted(self.episode_ends, [start, stop - 1], side="right")
+        episodes = slice(first, last + 1)
+        starts_at_reset = self.starts_at_reset[episodes].copy()
+        starts_at_reset[0] &= self.episode_starts[first] == start
+        has_final_observation = self.has_final_observation[episodes].copy()
+        has_final_observation[-1] |= self.episode_ends[last] > stop
+        columns = {name: getattr(self, name) for name in _PER_TRANSITION}
+        return replace(
+            self,
+            observations=self.observations[start + first : stop + last + 1],
+            episode_ends=np.minimum(self.episode_ends[episodes], stop) - start,
+            starts_at_reset=starts_at_reset,
+            has_final_observation=has_final_observation,
+            measures={},
+            **{name: each[start:stop] for name, each in columns.items() if each is not None},
+        )
+
+
+def concatenate(parts: list[Dataset]) -> Dataset:
+    """One dataset after another. No episode runs across a seam."""
+    offsets = np.cumsum([0, *map(len, parts)])
+    ends = [part.episode_ends + offset for part, offset in zip(parts, offsets, strict=False)]
+    arrays = {"episode_ends": np.concatenate(ends)}
+    for name in ("observations", *_PER_TRANSITION, *_PER_EPISODE):
+        columns = [getattr(part, name) for part in parts]
+        if all(column is not None for column in columns):
+            arrays[name] = np.concatenate(columns)
+    return Dataset(parts[0].spec, **arrays)  # type: ignore[arg-type]

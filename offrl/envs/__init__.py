@@ -1,0 +1,1 @@
+"""Tasks, batches of simulators, and rollouts in them."""

@@ -1,0 +1,103 @@
+"""Many copies of one task, of which any subset can be reset or stepped."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from offrl.data.spaces import Discrete, Spec
+from offrl.envs.make import Coded, make_coded
+
+
+@dataclass(frozen=True)
+class Environment:
+    """Names a task, and says what its data looks like."""
+
+    name: str
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Environment, (self.name, self.options)  # the sample below cannot be sent to workers
+
+    def make(self) -> Coded:
+        return make_coded(self.name, **self.options)
+
+    @cached_property
+    def _sample(self) -> Coded:
+        return self.make()
+
+    @cached_property
+    def spec(self) -> Spec:
+        return self._sample.spec
+
+    @property
+    def time_limit(self) -> int:
+        return self._sample.time_limit
+
+    @cached_property
+    def stored_type(self) -> np.dtype:
+        given = np.dtype(self._sample.env.observation_space.dtype)
+        return np.dtype(np.float32) if given.kind == "f" else given
+
+
+class Step(NamedTuple):
+    observations: np.ndarray  # [n, D] in the stored type
+    rewards: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+
+
+class Simulators(Protocol):
+    """`slots` names the copies to use, and every result has one row for each of them.
+
+    gymnasium's vector API steps all copies, finished or not. Most episodes of an evaluation end
+    long before the last, so that would spend most of the time on steps that nobody reads.
+    """
+
+    env: Environment
+
+    def reset(self, slots: np.ndarray, seeds: np.ndarray) -> np.ndarray: ...
+
+    def step(self, slots: np.ndarray, actions: np.ndarray) -> Step:
+        """`actions` are as a dataset stores them."""
+
+    def close(self) -> None: ...
+
+
+class InProcess:
+    """Copies of a gymnasium environment, made on first use and stepped one after another."""
+
+    def __init__(self, env: Environment) -> None:
+        self.env = env
+        self.copies: dict[int, Any] = {}
+
+    def reset(self, slots: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        observations = np.empty((len(slots), self.env.spec.obs_dim), self.env.stored_type)
+        for row, (slot, seed) in enumerate(zip(slots.tolist(), seeds.tolist(), strict=True)):
+            if slot not in self.copies:
+                self.copies[slot] = self.env.make().env
+            observations[row] = self.copies[slot].reset(seed=seed)[0]
+        return observations
+
+    def step(self, slots: np.ndarray, actions: np.ndarray) -> Step:
+        space = self.env.spec.actions
+        if isinstance(space, Discrete):
+            given = space.to_user(actions).tolist()
+        else:
+            given = list(actions.reshape(-1, *self.copies[int(slots[0])].action_space.shape))
+        results = [
+            self.copies[slot].step(action)
+            for slot, action in zip(slots.tolist(), given, strict=True)
+        ]
+        observations, rewards, terminated, truncated, _ = zip(*results, strict=True)
+        return Step(
+            np.array(observations, self.env.stored_type),
+            np.array(rewards, np.float64),
+            np.array(terminated, bool),
+            np.array(truncated, bool),
+        )
+
+    def close(self) -> None:
+        while self.copies:
+            self.copies.popitem()[1].close()
