@@ -1,0 +1,28 @@
+"""The algorithms by name."""
+
+from offrl.algos.discrete.bc import DiscreteBC
+from offrl.algos.discrete.bcq import DiscreteBCQ
+from offrl.algos.discrete.bve import BVE
+from offrl.algos.discrete.cql import DiscreteCQL
+from offrl.algos.discrete.crr import DiscreteCRR
+from offrl.algos.discrete.dqn import DQN
+from offrl.algos.discrete.mce import MCE
+from offrl.algos.discrete.qrdqn import QRDQN
+from offrl.algos.discrete.rem import REM
+from offrl.training import Agent
+
+BY_KIND: dict[str, dict[str, type[Agent]]] = {
+    "discrete": {
+        "discrete_bc": DiscreteBC,
+        "bve": BVE,
+        "mce": MCE,
+        "dqn": DQN,
+        "qrdqn": QRDQN,
+        "rem": REM,
+        "discrete_bcq": DiscreteBCQ,
+        "discrete_cql": DiscreteCQL,
+        "discrete_crr": DiscreteCRR,
+    },
+    "continuous": {},
+}
+ALGORITHMS = {name: agent for family in BY_KIND.values() for name, agent in family.items()}

@@ -1,0 +1,39 @@
+"""The pieces of temporal-difference learning that the algorithms share."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import huber_loss
+
+from offrl.nn import per_member, pick
+from offrl.training import Batch, Count, Fraction, Positive, Widths
+
+
+@dataclass(frozen=True)
+class ValueConfig:
+    hidden: Widths
+    batch_size: Count
+    lr: Positive
+    discount: Fraction
+
+
+@dataclass(frozen=True)
+class TargetConfig(ValueConfig):
+    target_period: Count  # updates between copies to the target network
+
+
+def backup(batch: Batch, discount: Tensor, next_value: Tensor) -> Tensor:
+    """The reward plus the discounted value of what follows: [M, B, ...] -> [M, B, ...]."""
+    shape = (*batch.reward.shape, *[1] * (next_value.ndim - 2))
+    future = torch.where(batch.terminated.view(shape), 0, next_value)
+    return batch.reward.view(shape) + per_member(discount, future) * future
+
+
+def double_q_target(batch: Batch, discount: Tensor, chooser: Tensor, judge: Tensor) -> Tensor:
+    """One set of next values [M, B, A] chooses the action, and the other says what it is worth."""
+    return backup(batch, discount, pick(judge, chooser.argmax(-1)))
+
+
+def huber(value: Tensor, target: Tensor) -> Tensor:
+    return huber_loss(value, target, reduction="none")

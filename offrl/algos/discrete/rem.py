@@ -1,0 +1,59 @@
+"""Random ensemble mixture (Agarwal et al. 2020, arXiv:1907.04543), with a double target."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from offrl.algos.bellman import TargetConfig, double_q_target, huber
+from offrl.data.spaces import Spec
+from offrl.nn import MLP, Adam, Greedy, Members, Target, pick
+from offrl.training import Agent, Count, Metrics, Source
+
+
+@dataclass(frozen=True)
+class Config(TargetConfig):
+    heads: Count
+
+
+class Heads(MLP):
+    """A Q-network with several heads, of which it returns a mixture."""
+
+    def forward(self, obs: Tensor, mixture: Tensor | None = None) -> Tensor:
+        """[M, B, D] and weights [M, heads] -> [M, B, A]. Without weights, the mean."""
+
+        # The heads are linear, so mixing their weights is the same and far cheaper.
+        def mix(weights: Tensor) -> Tensor:
+            heads = weights.unflatten(-1, self.outputs)  # [M, inputs, A, heads]
+            return heads.mean(-1) if mixture is None else (heads * mixture[:, None, None]).sum(-1)
+
+        return torch.baddbmm(mix(self.last.bias), self.features(obs), mix(self.last.weight))
+
+
+class REM(Agent):
+    cfg: Config
+    acting = ("q",)
+
+    def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
+        super().__init__(cfg, spec, members)
+        self.q = Heads(members, spec.obs_dim, cfg.hidden, (spec.num_actions, cfg.heads))
+        self.q_target = Target(self.q, cfg.target_period)
+        self.optimizer = Adam(self.q.parameters(), cfg.lr)
+
+    def policy(self, obs: Tensor) -> Greedy:
+        return Greedy(self.q(obs))
+
+    def update(self, data: Source) -> Metrics:
+        batch = data.sample(self.cfg.batch_size)
+        # One mixture serves the prediction, the choice of the next action and its value.
+        mixture = self.noise.uniform(self.cfg.heads)
+        mixture = mixture / mixture.sum(-1, keepdim=True)
+        with torch.no_grad():
+            chooser = self.q(batch.next_obs, mixture)
+            judge = self.q_target(batch.next_obs, mixture)
+            target = double_q_target(batch, self.cfg.discount, chooser, judge)
+
+        value = pick(self.q(batch.obs, mixture), batch.action)
+        td_loss = huber(value, target)
+        self.optimizer.minimize(td_loss)
+        return {"td_loss": td_loss, "value": value}

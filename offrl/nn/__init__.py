@@ -1,0 +1,23 @@
+"""Building blocks whose every tensor leads with the member axis.
+
+Shapes: M members, E networks of an ensemble within a member, B samples, D inputs, A actions.
+"""
+
+from offrl.nn.distributions import Categorical, Distribution, Greedy, pick
+from offrl.nn.layers import MLP, Scaler, Target, per_member
+from offrl.nn.members import Members, Stream
+from offrl.nn.optimizer import Adam
+
+__all__ = [
+    "MLP",
+    "Adam",
+    "Categorical",
+    "Distribution",
+    "Greedy",
+    "Members",
+    "Scaler",
+    "Stream",
+    "Target",
+    "per_member",
+    "pick",
+]

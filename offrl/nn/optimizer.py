@@ -1,0 +1,61 @@
+"""Adam with a learning rate per member, on torch's fused kernel."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import groupby
+
+import torch
+from torch import Tensor, nn
+
+_VECTOR = 16  # floats in the widest CPU register
+
+
+class Adam(nn.Module):
+    steps: Tensor
+
+    def __init__(self, weights: Iterable[nn.Parameter], lr: Tensor) -> None:
+        super().__init__()
+        self.weights = list(weights)  # a plain list, since their network owns and saves them
+        self.register_buffer("steps", torch.zeros(len(lr), device=lr.device))
+        rates = lr.flatten().tolist()
+        # The kernel takes one rate a call, so each call gets the slices of members that share it.
+        self.calls: dict[float, list[tuple[int, slice, Tensor, Tensor, Tensor]]] = defaultdict(list)
+        for index, weight in enumerate(self.weights):
+            mean, square = torch.zeros_like(weight), torch.zeros_like(weight)
+            self.register_buffer(f"mean{index}", mean)
+            self.register_buffer(f"square{index}", square)
+            for span in _spans(rates, weight):
+                entry = (index, span, weight.detach()[span], mean[span], square[span])
+                self.calls[rates[span.start]].append(entry)
+
+    def minimize(self, loss: Tensor) -> None:
+        """One step on a loss [M, ...]: the mean over samples, summed over members."""
+        total = loss.reshape(len(loss), -1).mean(1).sum()
+        gradients = [each.contiguous() for each in torch.autograd.grad(total, self.weights)]
+        self.steps += 1
+        for rate, entries in self.calls.items():
+            indices, spans, weights, means, squares = zip(*entries, strict=True)
+            torch._fused_adam_(
+                weights,
+                [gradients[index][span] for index, span in zip(indices, spans, strict=True)],
+                means,
+                squares,
+                [],
+                [self.steps[0]] * len(entries),
+                lr=rate,
+                beta1=0.9,
+                beta2=0.999,
+                weight_decay=0.0,
+                eps=1e-8,
+                amsgrad=False,
+                maximize=False,
+            )
+
+
+def _spans(rates: list[float], weight: Tensor) -> list[slice]:
+    """Runs of neighbouring members that can take their step as one tensor."""
+    if weight.is_cpu and weight[0].numel() % _VECTOR:
+        # The CPU kernel rounds the tail of a tensor differently. Alone, a member keeps its tail.
+        return [slice(member, member + 1) for member in range(len(rates))]
+    runs = [list(run) for _, run in groupby(range(len(rates)), rates.__getitem__)]
+    return [slice(run[0], run[-1] + 1) for run in runs]

@@ -1,0 +1,60 @@
+"""Replaying a whole update as one CUDA graph, once the graph has been checked."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor
+
+log = logging.getLogger(__name__)
+
+Update = Callable[[], None]
+CHECKED_STEPS = 3  # more than one, so that a counter or a draw frozen at capture shows
+
+
+def capture(update: Update, state: Sequence[Tensor]) -> Update:
+    """`update` as a graph, or unchanged if the graph is wrong. `state` is all that it changes."""
+    with torch.cuda.device(state[0].device), restored(state):
+        side = torch.cuda.Stream()
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):
+            for _ in range(3):  # lets cuBLAS and autograd allocate before the capture
+                update()
+        torch.cuda.current_stream().wait_stream(side)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, stream=side):
+            update()
+    return checked(graph.replay, update, state)
+
+
+def checked(replay: Update, update: Update, state: Sequence[Tensor]) -> Update:
+    """`replay` if its first steps do what those of `update` do, and otherwise `update`."""
+    with restored(state):
+        for _ in range(CHECKED_STEPS):
+            update()
+        expected = [tensor.detach().clone() for tensor in state]
+    with restored(state):
+        for _ in range(CHECKED_STEPS):
+            replay()
+        if all(map(_same, state, expected)):
+            return replay
+    log.warning("The captured update differs from the eager one, so this job runs without it.")
+    return update
+
+
+def _same(actual: Tensor, expected: Tensor) -> bool:
+    if actual.is_floating_point():
+        return torch.allclose(actual, expected, rtol=1e-4, atol=1e-6, equal_nan=True)
+    return torch.equal(actual, expected)
+
+
+@contextmanager
+def restored(state: Sequence[Tensor]) -> Iterator[None]:
+    """Undo, in place, whatever the block does to `state`."""
+    saved = [tensor.detach().clone() for tensor in state]
+    try:
+        yield
+    finally:
+        for tensor, before in zip(state, saved, strict=True):
+            tensor.detach().copy_(before)

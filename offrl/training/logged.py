@@ -1,0 +1,132 @@
+"""Datasets on the device. Each is held once, however many members learn from it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from offrl.data.dataset import Dataset
+from offrl.data.spaces import Box
+from offrl.errors import OffrlError
+from offrl.nn import Members, Scaler
+from offrl.training.source import Batch, Needs, Source, rows
+
+
+class LoggedData(Source):
+    def __init__(
+        self,
+        datasets: Sequence[Dataset],
+        members: Members,
+        *,
+        needs: Needs = "next_obs",
+        discounts: Sequence[float] = (),
+        time_limits_end: bool = False,
+        normalize: bool = False,
+    ) -> None:
+        """`datasets` has one entry a member, and so has `discounts` if returns are needed."""
+        super().__init__(datasets[0].spec, members, "batches")
+        device = members.device
+        distinct = list(dict.fromkeys(datasets))
+        self.observations = _join([each.observations for each in distinct], device)
+        first_rows = _offsets({each: len(each.observations) for each in distinct})
+
+        if needs != "return_to_go":
+            discounts = [0.0] * len(datasets)
+        keys = list(zip(datasets, discounts, strict=True))
+        blocks = {
+            (dataset, discount): _columns(dataset, needs, discount, time_limits_end)
+            for dataset, discount in dict.fromkeys(keys)
+        }
+        self.columns = {
+            name: _join([block[name] for block in blocks.values()], device)
+            for name in blocks[keys[0]]
+        }
+        sizes = {key: len(block["row"]) for key, block in blocks.items()}
+        firsts = _offsets(sizes)
+        self.sizes = torch.tensor([[sizes[key]] for key in keys], device=device)
+        self.first = torch.tensor([[firsts[key]] for key in keys], device=device)
+        self.first_row = torch.tensor([[first_rows[each]] for each in datasets], device=device)
+        if normalize:
+            fit_scaler(self.scaler, datasets)
+
+    def take(self, index: Tensor) -> Batch:
+        index = index + self.first
+        taken = {name: _widen(rows(column, index)) for name, column in self.columns.items()}
+        row = taken.pop("row") + self.first_row
+        obs = self._observe(rows(self.observations, row))
+        return Batch(obs=obs, next_obs=self._observe(rows(self.observations, row + 1)), **taken)
+
+
+def _columns(
+    dataset: Dataset, needs: Needs, discount: float, time_limits_end: bool
+) -> dict[str, np.ndarray]:
+    """The per-step values of the steps that a learner can use."""
+    space, last = dataset.spec.actions, dataset.episode_ends - 1
+    action = space.to_unit(dataset.actions) if isinstance(space, Box) else dataset.actions
+    terminated = dataset.terminated | (dataset.truncated & time_limits_end)
+    columns = {
+        "row": dataset.observation_rows.astype(np.int32),
+        "action": action,
+        "reward": dataset.rewards.astype(np.float32),
+        "terminated": terminated,
+    }
+    usable = np.ones(len(dataset), bool)
+    if needs == "next_obs":
+        usable[last] = terminated[last] | dataset.has_final_observation
+    elif needs == "next_action":
+        usable[last] = terminated[last]
+        columns[needs] = np.roll(action, -1, axis=0)
+    elif needs == "return_to_go":
+        usable = dataset.finished.repeat(dataset.episode_lengths)
+        columns[needs] = dataset.returns_to_go(discount).astype(np.float32)
+    if not usable.any():
+        raise OffrlError(
+            f"This algorithm needs each step's {needs.replace('_', ' ')}, and no step of the "
+            "dataset has one. Use a dataset with longer or finished episodes."
+        )
+    return {name: column[usable] for name, column in columns.items()}
+
+
+def _offsets(sizes: dict[Any, int]) -> dict[Any, int]:
+    return dict(zip(sizes, np.cumsum([0, *sizes.values()]).tolist(), strict=False))
+
+
+def _join(parts: list[np.ndarray], device: torch.device) -> Tensor:
+    """Concatenate on the device, in a type that torch can index."""
+    kind = np.result_type(*parts)
+    if kind.kind == "f":
+        kind = np.dtype(np.float32)
+    elif kind.kind == "u" and kind.itemsize > 1:
+        kind = np.dtype(np.int64)
+    dtype = torch.from_numpy(np.empty(0, kind)).dtype
+    whole = torch.empty(sum(map(len, parts)), *parts[0].shape[1:], dtype=dtype, device=device)
+    for section, part in zip(whole.split([len(part) for part in parts]), parts, strict=True):
+        section.copy_(torch.from_numpy(part))
+    return whole
+
+
+def _widen(values: Tensor) -> Tensor:
+    return values if values.dtype in (torch.float32, torch.bool) else values.long()
+
+
+def fit_scaler(scaler: Scaler, datasets: Sequence[Dataset]) -> None:
+    """Standardise each member's observations with the statistics of its dataset."""
+    statistics = {dataset: _statistics(dataset) for dataset in dict.fromkeys(datasets)}
+    mean, spread = torch.tensor(np.array([statistics[each] for each in datasets])).split(1, dim=1)
+    scaler.mean.copy_(mean)
+    scaler.spread.copy_(spread)
+
+
+def _statistics(dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    count, size = dataset.observations.shape
+    encoding = dataset.spec.encoding
+    if encoding.divisor != 1:
+        # Grid codes are scaled already. Standardising would blow up the cells that seldom change.
+        return np.zeros(size), np.ones(size)
+    chunks = np.array_split(dataset.observations, count // 2**16 + 1)
+    mean = sum(encoding.decode(chunk).sum(0, dtype=np.float64) for chunk in chunks) / count
+    spread = np.sqrt(sum(((encoding.decode(chunk) - mean) ** 2).sum(0) for chunk in chunks) / count)
+    constant = spread <= 1e-7 * np.abs(mean) + 1e-30
+    return np.asarray(mean), np.where(constant, 1, spread)

@@ -1,0 +1,139 @@
+"""The one training loop: updates, evaluations at fixed marks, and state for checkpoints."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from offrl.archive import Arrays
+from offrl.nn import Target
+from offrl.training.capture import Update, capture
+from offrl.training.learner import Learner
+from offrl.training.source import Source
+
+# (step, which members are healthy [M]) -> named results [M, ...]. It must not change the learner.
+Evaluate = Callable[[int, np.ndarray], Arrays]
+State = tuple[Arrays, dict[str, Any]]
+_MOST_METRICS = 8
+
+
+def evaluation_marks(steps: int, count: int) -> list[int]:
+    """Evenly spaced steps, none at 0 and the last at `steps`."""
+    return sorted({-(-steps * mark // count) for mark in range(1, count + 1)})
+
+
+class Run:
+    """Trains a pack. It can be saved whenever `watch` is called, and resumed in any other pack."""
+
+    def __init__(
+        self, learner: Learner, data: Source, marks: Sequence[int], evaluate: Evaluate | None = None
+    ) -> None:
+        self.learner, self.data, self.marks, self.evaluate = learner, data, marks, evaluate
+        learner.scaler.load_state_dict(data.scaler.state_dict())
+        self.step = 0
+        self.updates = 0
+        self.history: list[Arrays] = []  # one entry a mark
+        self.diverged_by = np.zeros(len(learner.members), int)  # a step; 0 while healthy
+        self._metric_names: list[str] = []
+        # Sums of the metrics since the last mark. Column 0 counts the updates.
+        self._totals = learner.members.full(0, 1 + _MOST_METRICS, dtype=torch.float64)
+        self._update: Update | None = None
+        self._targets = [each for each in learner.modules() if isinstance(each, Target)]
+
+    @property
+    def progress(self) -> float:
+        return min(self.step / self.marks[-1], 1)
+
+    def train(self, watch: Callable[[], None] = lambda: None) -> None:
+        for mark in self.marks[len(self.history) :]:
+            while self.step < mark:
+                watch()
+                self.advance()
+            self._record()
+            if self.diverged_by.all():
+                return
+
+    def advance(self) -> None:
+        self.update()
+        self.step += self.learner.steps_per_update
+
+    def update(self) -> None:
+        period = self.learner.refresh_every
+        if self.updates == 0 or (period and self.updates % period == 0):
+            self.learner.refresh(self.data)
+        if self._update is None:
+            self._update = self.eager_update
+            if self.learner.capturable and self._totals.is_cuda:
+                self._update = capture(self.eager_update, list(self.tensors().values()))
+        self._update()
+        self.updates += 1
+        for target in self._targets:
+            if self.updates % target.period == 0:
+                target.overwrite()
+
+    def eager_update(self) -> None:
+        metrics = self.learner.update(self.data)
+        self._metric_names = list(metrics)
+        means = [each.detach().reshape(len(each), -1).float().mean(1) for each in metrics.values()]
+        self._totals[:, 0] += 1
+        self._totals[:, 1 : 1 + len(means)] += torch.stack(means, 1)
+
+    def _record(self) -> None:
+        totals = self._totals.cpu().numpy()
+        finite = [each.flatten(1).isfinite().all(1) for each in self.learner.parameters()]
+        healthy = np.isfinite(totals).all(1) & torch.stack(finite).all(0).cpu().numpy()
+        self.diverged_by[~healthy & (self.diverged_by == 0)] = self.step
+        means = totals[:, 1:] / np.maximum(totals[:, :1], 1)
+        entry = dict(zip(self._metric_names, means.T, strict=False))
+        if self.evaluate:
+            entry |= self.evaluate(self.step, self.diverged_by == 0)
+        self.history.append(entry)
+        self._totals.zero_()
+
+    def curves(self, member: int) -> dict[str, list[np.ndarray]]:
+        """Each recorded name's values at the marks. A name that came late starts with NaN."""
+        missing = np.full(len(self.diverged_by), np.nan)
+        names = self.history[-1] if self.history else {}
+        return {
+            name: [entry.get(name, missing)[member] for entry in self.history] for name in names
+        }
+
+    def tensors(self) -> dict[str, Tensor]:
+        """Everything on the device that training changes."""
+        return {
+            **self.learner.state_dict(prefix="learner."),
+            **self.data.state_dict(prefix="data."),
+            "totals": self._totals,
+        }
+
+    def state(self, member: int) -> State:
+        arrays = {name: tensor[member].cpu().numpy() for name, tensor in self.tensors().items()}
+        arrays |= {f"history.{name}": np.array(each) for name, each in self.curves(member).items()}
+        return arrays, {
+            "step": self.step,
+            "updates": self.updates,
+            "recorded": len(self.history),
+            "diverged_by": int(self.diverged_by[member]),
+            "metrics": self._metric_names,
+            "history": list(self.curves(member)),
+        }
+
+    def restore(self, states: Sequence[State]) -> None:
+        """Take up one state a member, all saved at the same point."""
+        for name, tensor in self.tensors().items():
+            for member, (arrays, _) in enumerate(states):
+                tensor[member] = torch.from_numpy(arrays[name])
+        info = states[0][1]
+        self.step, self.updates = info["step"], info["updates"]
+        self._metric_names = info["metrics"]
+        self.diverged_by[:] = [each["diverged_by"] for _, each in states]
+        curves = {
+            name: np.stack([arrays[f"history.{name}"] for arrays, _ in states], axis=1)
+            for name in info["history"]
+        }
+        self.history = [
+            {name: curve[mark] for name, curve in curves.items()}
+            for mark in range(info["recorded"])
+        ]

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+import torch
+
+from offrl import Dataset, Discrete, OffrlError
+from offrl.nn import Members
+from offrl.training.logged import LoggedData
+from tests.helpers import make_run, noise_dataset, settings
+
+# Steps 0-1 terminate, 2-3 hit a time limit, and 4-5 are cut. The observation is the step's number.
+STEPS = np.arange(6)
+THREE_ENDINGS = Dataset.from_arrays(
+    STEPS, STEPS, np.ones(6), STEPS == 1, STEPS == 3, STEPS + 1, action_space=Discrete(tuple(STEPS))
+)
+
+
+def seen(column, dataset=THREE_ENDINGS, **options):
+    batch = LoggedData([dataset], Members([0]), **options).sample(300)
+    return dict(zip(batch.action[0].tolist(), getattr(batch, column)[0].tolist(), strict=True))
+
+
+def test_only_a_termination_stops_the_bootstrap_unless_told_otherwise():
+    assert {step for step, end in seen("terminated").items() if end} == {1}
+    assert {step for step, end in seen("terminated", time_limits_end=True).items() if end} == {1, 3}
+
+
+def test_steps_without_a_next_action_are_left_out():
+    following = seen("next_action", needs="next_action")
+    assert following.keys() == {0, 1, 2, 4}
+    assert [following[step] for step in (0, 2, 4)] == [1, 3, 5]
+
+
+def test_returns_to_go_leave_out_the_unfinished_episode():
+    assert seen("return_to_go", needs="return_to_go", discounts=[0.5]) == {
+        0: 1.5,
+        1: 1,
+        2: 1.5,
+        3: 1,
+    }
+    with pytest.raises(OffrlError, match="return to go"):
+        seen("reward", THREE_ENDINGS.section(4, 6), needs="return_to_go", discounts=[0.5])
+
+
+def test_a_shared_dataset_is_held_once_and_scaled_by_its_own_statistics():
+    small, large = noise_dataset("discrete", 0), noise_dataset("discrete", 9)
+    data = LoggedData([small, large, small], Members([0, 1, 2]), normalize=True)
+    assert len(data.observations) == len(small.observations) + len(large.observations)
+    obs = data.sample(5000).obs
+    torch.testing.assert_close(obs.mean(1), torch.zeros(3, 5), atol=0.1, rtol=0)
+    torch.testing.assert_close(obs.std(1), torch.ones(3, 5), atol=0.1, rtol=0)
+
+
+@pytest.mark.parametrize(("time_limits_end", "value"), [(False, 10), (True, 3.57)])
+def test_a_time_limit_is_not_the_end_of_the_task(time_limits_end, value):
+    # One state that pays 1, logged in pieces of 5 steps. With cuts as ends, Q = 1 + 0.9 * 0.8 Q.
+    zeros = np.zeros(100)
+    data = Dataset.from_arrays(
+        zeros + 1,
+        zeros,
+        zeros + 1,
+        zeros,
+        np.arange(100) % 5 == 4,
+        zeros + 1,
+        action_space=Discrete((0,)),
+    )
+    values = settings("qrdqn", discount=0.9, lr=0.01, target_period=10, quantiles=16)
+    run = make_run("qrdqn", [values], [data], [0], [1000], time_limits_end=time_limits_end)
+    run.train()
+    assert run.learner.policy(torch.ones(1, 1, 1)).values.item() == pytest.approx(value, rel=0.1)
