@@ -1,0 +1,1 @@
+"""Making datasets: online learners, and rollouts of what they learned."""
