@@ -1,0 +1,13 @@
+name: discrete_bcq
+steps: ${budget.discrete.steps.${env.scale}}
+
+# Static: trials that differ here train in separate packs.
+hidden: ${budget.discrete.hidden}
+batch_size: 128
+target_period: 100
+
+# Per member: these can vary within a pack.
+lr: ${budget.discrete.lr}
+discount: ${env.discount}
+threshold: 0.3  # tau in the paper; 0 allows every action
+logit_penalty: 0.01

@@ -1,0 +1,12 @@
+name: rem
+steps: ${budget.discrete.steps.${env.scale}}
+
+# Static: trials that differ here train in separate packs.
+hidden: ${budget.discrete.hidden}
+batch_size: 128
+target_period: 100
+heads: 200
+
+# Per member: these can vary within a pack.
+lr: ${budget.discrete.lr}
+discount: ${env.discount}

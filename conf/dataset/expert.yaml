@@ -1,0 +1,2 @@
+# The final online policy, without exploration.
+name: expert

@@ -1,0 +1,3 @@
+# Your own data.
+name: file
+path: ???

@@ -1,0 +1,2 @@
+# Uniform actions.
+name: random

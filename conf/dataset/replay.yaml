@@ -1,0 +1,2 @@
+# Every step of online training, in order.
+name: replay

@@ -1,0 +1,4 @@
+name: cartpole
+discount: 0.95
+scale: small
+edges: 100

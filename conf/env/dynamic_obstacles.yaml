@@ -1,0 +1,4 @@
+name: dynamic_obstacles
+discount: 0.95
+scale: small
+edges: 100

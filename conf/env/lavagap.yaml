@@ -1,0 +1,4 @@
+name: lavagap
+discount: 0.95
+scale: small
+edges: 100

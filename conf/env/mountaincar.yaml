@@ -1,0 +1,4 @@
+name: mountaincar
+discount: 0.99
+scale: small
+edges: 100

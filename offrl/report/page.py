@@ -1,0 +1,148 @@
+"""report.html: one self-contained page."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import matplotlib as mpl
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader
+
+from offrl.files import read_json, write_text
+from offrl.report import figures, tables
+from offrl.report.figures import Picture
+from offrl.report.folder import OutFolder
+from offrl.report.results import Results, load_results, write_csv
+from offrl.report.statistics import CELL, seed_scores
+from offrl.report.tables import Cell, Table
+
+_MOST_FAILURES = 50
+_MOST_CURVE_FIGURES = 12
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str
+    parts: list[Table | Picture | None]
+
+
+def write_report(out: OutFolder) -> Path:
+    """Write results.csv and report.html, and return the path of the latter."""
+    results = load_results(out)
+    write_csv(results, out)
+    with mpl.rc_context(figures.STYLE):
+        sections = _sections(results, out)
+    templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
+    page = templates.get_template("page.html").render(
+        name=out.path.resolve().name,
+        counts=results.table.status.value_counts().to_dict(),
+        budgets=sorted(set(results.table.budget)),
+        sections=[section for section in sections if any(section.parts)],
+    )
+    write_text(out.path / "report.html", page)
+    return out.path / "report.html"
+
+
+def _sections(results: Results, out: OutFolder) -> list[Section]:
+    planned, scores = results.table, seed_scores(results.done)
+    datasets = results.done.drop_duplicates(["task", "data", "dataset_seed"])
+    measured = datasets.dropna(subset=["tq", "saco"])
+    sections = [_failures(planned)]
+    if len(scores):
+        sections += _score_sections(scores, planned)
+    sections.append(
+        Section(
+            "Datasets",
+            "TQ is a dataset's mean return, on a scale from the random policy (0) to the online "
+            "policy's best evaluation (1). SACo is its number of unique state-action pairs over "
+            "that of the same run's replay dataset.",
+            [
+                figures.measures_by_scheme(measured) if len(measured) else None,
+                *_coverage(datasets, out),
+                *tables.dataset_tables(datasets),
+            ],
+        )
+    )
+    return sections
+
+
+def _score_sections(scores: pd.DataFrame, planned: pd.DataFrame) -> list[Section]:
+    numbers = ["tq", "saco", "log_saco", "final_performance", "best_performance"]
+    points = scores.groupby([*CELL, "dataset_id"], observed=True, as_index=False).agg(
+        {**dict.fromkeys(numbers, "mean"), "algo": "first", "dataset": "first"}
+    )
+    points = points.dropna(subset=["tq", "saco", "final_performance"]).sort_values("method")
+
+    def panels(column: str, name: str) -> Picture | None:
+        caption = f"Each point is a dataset, coloured by the algorithm's {name} performance on it."
+        return figures.performance_panels(points, column, caption) if len(points) else None
+
+    def table(caption: str, column: str, published: bool = False) -> Table | None:
+        return tables.score_table(caption, scores, column, planned, published)
+
+    tasks = list(scores.groupby("task", observed=True))
+    left_out = len(tasks) - _MOST_CURVE_FIGURES
+    return [
+        Section(
+            "Final policies",
+            "What you get by training to the end. Performance is the return on a scale from the "
+            "random policy (0) to the online policy's best evaluation (1). ± is a 95% interval "
+            "over dataset seeds or, where there is one, over training seeds.",
+            [
+                table("Final return", "final"),
+                table("Final performance", "final_performance"),
+                panels("final_performance", "final"),
+            ],
+        ),
+        Section(
+            "Best of curve",
+            "The dataset study's score: the highest point of the learning curve, after averaging "
+            "over training seeds. Choosing that point needs a simulator, and the same episodes "
+            "choose and score it, so it overstates what offline training alone delivers.",
+            [
+                table("Best-of-curve return, ± a 95% interval", "best"),
+                table(
+                    "Best-of-curve performance, ± the standard deviation (Tables A.9 and A.10). "
+                    "The paper's values are for its own budget and protocol.",
+                    "best_performance",
+                    published=True,
+                ),
+                panels("best_performance", "best-of-curve"),
+                tables.correlation_table(points),
+            ],
+        ),
+        Section(
+            "Learning curves",
+            f"{left_out} more tasks are not drawn; see each trial's metrics.csv." * (left_out > 0),
+            [
+                figures.learning_curves(str(task), each)
+                for task, each in tasks[:_MOST_CURVE_FIGURES]
+            ],
+        ),
+    ]
+
+
+def _coverage(datasets: pd.DataFrame, out: OutFolder) -> list[Picture]:
+    pictures: list[Picture] = []
+    for task, each in datasets.groupby("task", observed=True):
+        samples = {}
+        for row in each.sort_values(["dataset_seed", "data"]).head(25).itertuples():
+            if points := read_json(out.dataset(row.dataset_id)).get("points"):
+                samples[f"{figures.wrapped(row.data)}, seed {row.dataset_seed}"] = points
+        if samples and len(pictures) < _MOST_CURVE_FIGURES:
+            pictures.append(figures.coverage(str(task), samples))
+    return pictures
+
+
+def _failures(planned: pd.DataFrame) -> Section:
+    failed = planned[planned.status == "failed"]
+    columns = ["trial_id", "task", "data", "method", "seed", "error"]
+    rows = [
+        [Cell(str(each)) for each in row] for row in failed[columns].to_numpy()[:_MOST_FAILURES]
+    ]
+    header = ["Trial", "Task", "Dataset", "Algorithm", "Seed", "Cause"]
+    return Section(
+        "Failed trials",
+        "Scores leave these out, and say how many seeds remain. Tracebacks are in failures/.",
+        [Table(f"{len(rows)} of {len(failed)}", header, rows, len(header)) if rows else None],
+    )

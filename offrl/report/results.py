@@ -1,0 +1,134 @@
+"""All of a sweep's trials as one table, and that table as results.csv."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from offrl.files import write_text
+from offrl.report.folder import OutFolder
+
+MEASURES = ["tq", "saco", "log_saco", "unique_state_actions", "dataset_return"]
+SCORES = ["final_return", "best_return", "normalized_score"]
+_NAMES = ["env", "dataset", "dataset_seed", "algo", "seed", "budget", "steps"]
+_OTHERS = ["random_return", "online_return", "dataset_id", "curve"]
+# The papers' orders. Anything else follows, alphabetically.
+_ORDER = [
+    *("cartpole", "mountaincar", "lavagap", "dynamic_obstacles", "breakout", "space_invaders"),
+    *("random", "mixed", "replay", "noisy", "expert"),
+    *("discrete_bc", "bve", "mce", "dqn", "qrdqn", "rem"),
+    *("discrete_bcq", "discrete_cql", "discrete_crr"),
+]
+
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Results:
+    """`table` has a row for every planned trial, missing ones too.
+
+    Its columns `task`, `data` and `method` are the env, dataset and algo, each followed by the
+    settings that tell it from its namesakes. So rows with equal labels differ only in their seeds.
+    """
+
+    table: pd.DataFrame
+    varied: list[str]
+
+    @property
+    def done(self) -> pd.DataFrame:
+        return self.table[self.table.status == "done"]
+
+
+def load_results(out: OutFolder) -> Results:
+    planned = out.planned()
+    settings = {trial.setting: trial.settings for trial in planned}
+    labels, varied = _labels(settings)
+    rows = []
+    for trial in planned:
+        result = out.result(trial.id)
+        error = None if result else out.failure_message(trial.id)
+        rows.append(
+            {
+                "trial_id": trial.id,
+                "status": "done" if result else "failed" if error else "missing",
+                "error": error,
+                "seed": trial.seed,
+                "dataset_seed": trial.dataset_seed,
+                **labels[trial.setting],
+                **(result or {}),
+            }
+        )
+    columns = ["trial_id", "status", *_NAMES, *MEASURES, *SCORES, *varied, "error", *_OTHERS]
+    table = pd.DataFrame(rows, columns=[*columns, "task", "data", "method"])
+    numbers = [*MEASURES, *SCORES, "random_return", "online_return"]
+    table[numbers] = table[numbers].astype(float)
+    for label in ("task", "data", "method"):
+        table[label] = pd.Categorical(table[label], sorted(set(table[label]), key=_rank))
+    order = ["task", "data", "method", "dataset_seed", "seed"]
+    return Results(table.sort_values(order, ignore_index=True), varied)
+
+
+def _rank(label: str) -> tuple[int, str]:
+    name = label.split(" ")[0]
+    return _ORDER.index(name) if name in _ORDER else len(_ORDER), label
+
+
+def _part(key: str) -> str:
+    if key.startswith("algo.") or key == "steps":
+        return "algo"
+    return "dataset" if key.startswith("dataset.") else "env"
+
+
+def _labels(settings: dict[str, Settings]) -> tuple[dict[str, Settings], list[str]]:
+    """Each setting's columns, and the keys that varied within one env, algo and budget."""
+
+    def scope(each: Settings, key: str) -> tuple[str, ...]:
+        owner = each[_part(key)] if _part(key) != "env" else ""
+        return key, each["env"], each["budget"], owner
+
+    seen = defaultdict(set)
+    for each in settings.values():
+        for key in each.keys() - {"env", "dataset", "algo", "budget"}:
+            seen[scope(each, key)].add(json.dumps(each[key]))
+    # An argument that only some commands gave to an environment varies too.
+    for key, env, budget, owner in [each for each in seen if each[0].startswith("env.")]:
+        alike = (
+            each for each in settings.values() if (each["env"], each["budget"]) == (env, budget)
+        )
+        seen[key, env, budget, owner] |= {json.dumps(each.get(key)) for each in alike}
+    varied = sorted({key for (key, *_), values in seen.items() if len(values) > 1})
+    several_budgets = len({each["budget"] for each in settings.values()}) > 1
+
+    labels = {}
+    for name, each in settings.items():
+        details: dict[str, list[str]] = {"env": [], "dataset": [], "algo": []}
+        if several_budgets:
+            details["env"].append(f"budget={each['budget']}")
+        for key in varied:
+            if key in each and len(seen[scope(each, key)]) > 1:
+                short = key.removeprefix(f"{_part(key)}.")
+                details[_part(key)].append(f"{short}={_text(each[key])}")
+        labels[name] = {key: _text(each[key]) for key in [*_NAMES, *varied] if key in each}
+        for label, part in [("task", "env"), ("data", "dataset"), ("method", "algo")]:
+            suffix = f" ({', '.join(details[part])})" if details[part] else ""
+            labels[name][label] = each[part] + suffix
+    return labels, [key for key in varied if key not in _NAMES]
+
+
+def _text(value: Any) -> Any:
+    return json.dumps(value) if isinstance(value, list) else value
+
+
+def inert(value: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if risky else value
+
+
+def write_csv(results: Results, out: OutFolder) -> None:
+    columns = ["trial_id", "status", *_NAMES, *MEASURES, *SCORES, *results.varied, "error"]
+    table = results.table.loc[results.table.status != "missing", columns]
+    table = table.map(inert).astype({"unique_state_actions": "Int64"})
+    write_text(out.path / "results.csv", table.to_csv(index=False))

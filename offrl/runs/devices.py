@@ -1,0 +1,41 @@
+"""Choosing the device, and finding out early whether torch can use it."""
+
+import os
+from pathlib import Path
+
+import torch
+
+from offrl.errors import OffrlError
+
+_V100_REMEDY = (
+    "For a V100, install a CUDA 12.6 build: "
+    "pip install --force-reinstall torch==2.13.0 --index-url https://download.pytorch.org/whl/cu126"
+)
+
+
+def gpu_count(wanted: str) -> int:
+    """How many GPUs `device=wanted` uses on this machine."""
+    count = 0 if wanted == "cpu" else torch.cuda.device_count()
+    # A cluster job that holds a real GPU must not fall back to the CPU unnoticed.
+    allotted = "SLURM_JOB_GPUS" in os.environ and Path("/dev/nvidiactl").exists()
+    if not count and (wanted == "cuda" or (wanted == "auto" and allotted)):
+        cause = "sees no GPU" if torch.version.cuda else "is a build without CUDA"
+        raise OffrlError(
+            f"A GPU is wanted, but torch {torch.__version__} {cause}. Use device=cpu, or a "
+            f"machine with a GPU and a CUDA build of torch. {_V100_REMEDY}"
+        )
+    return count
+
+
+def open_gpu(index: int) -> torch.device:
+    device = torch.device("cuda", index)
+    try:
+        torch.cuda.set_device(device)
+        probe = torch.ones(2, 2, device=device)
+        (probe @ probe).sum().item()
+    except RuntimeError as error:
+        raise OffrlError(
+            f"torch {torch.__version__} cannot run on GPU {index}: {str(error).splitlines()[0]}. "
+            f"It needs a build with kernels for that card. {_V100_REMEDY}"
+        ) from error
+    return device

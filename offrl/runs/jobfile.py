@@ -1,0 +1,52 @@
+"""A pack's files under OUT/jobs: its frozen tasks, and the state that its job reports."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from offrl.files import read_json, write_json
+from offrl.report.folder import OutFolder
+
+
+@dataclass(frozen=True)
+class JobFile:
+    """The phase is waiting, running, stopped, finished or error. A job that dies stays running."""
+
+    pack: Path
+
+    @staticmethod
+    def all(out: OutFolder) -> list["JobFile"]:
+        states = sorted(out.jobs.glob("*.state"))
+        return [JobFile(state.with_suffix(".json")) for state in states]
+
+    def state(self) -> dict[str, Any]:
+        try:
+            return read_json(self.pack.with_suffix(".state"))
+        except FileNotFoundError:  # another command that waited for this job has tidied up
+            return {"phase": "finished", "progress": 1, "tasks": []}
+
+    def report(self, **changes: Any) -> None:
+        write_json(self.pack.with_suffix(".state"), self.state() | changes)
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        with FileLock(self.pack.with_suffix(".lock")):
+            yield
+
+    def is_claimed(self) -> bool:
+        """The system drops a lock when its process dies, so this cannot go stale."""
+        if not (lock := self.pack.with_suffix(".lock")).exists():
+            return False
+        try:
+            with FileLock(lock, blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def remove(self) -> None:
+        for suffix in (".state", ".json", ".lock"):
+            self.pack.with_suffix(suffix).unlink(missing_ok=True)

@@ -1,0 +1,46 @@
+"""The settings of a sweep as a whole. None of them changes a result."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveFloat, PositiveInt
+
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+
+
+class Cluster(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    name: str
+    cores: PositiveInt | None
+    threads: PositiveInt
+    memory_gb: PositiveFloat | None
+    gpu_memory_gb: PositiveFloat | None
+    pack_size: PositiveInt | None
+    checkpoint_minutes: PositiveFloat
+    # SLURM only.
+    partition: str | None = None
+    account: str | None = None
+    qos: str | None = None
+    gres: str | None = None
+    constraint: str | None = None
+    minutes: PositiveInt | None = None
+    array_limit: PositiveInt | None = None
+
+
+class Wandb(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    mode: Literal["disabled", "offline", "online"] = "disabled"
+    project: str = "offrl"
+    entity: str | None = None
+
+
+class Options(BaseModel):
+    out: Folder
+    store: Folder
+    device: Literal["auto", "cpu", "cuda"]
+    dry_run: bool
+    pack: Path | None
+    cluster: Cluster
+    wandb: Wandb = Wandb()

@@ -1,0 +1,93 @@
+import pandas as pd
+import pytest
+
+from offrl.cli import main
+from offrl.files import write_json
+from offrl.report.folder import OutFolder
+from offrl.report.page import write_report
+from offrl.report.results import load_results
+from offrl.report.statistics import over_seeds, seed_scores
+
+
+def sweep(path, *trials):
+    """Each trial is its changes to the config, and a curve, an error message or None."""
+    out, configs = OutFolder(path), {}
+    for index, (changes, outcome) in enumerate(trials):
+        name = f"trial-{index}"
+        base = {"env": "cartpole", "dataset": "noisy", "algo": "dqn", "budget": "smoke", "steps": 3}
+        configs[name] = base | {"seed": index, "dataset.seed": 0, "algo.lr": 0.1} | changes
+        if isinstance(outcome, str):
+            out.record_failure(name, outcome)
+        elif outcome:
+            result = {
+                "version": 1,
+                "dataset_id": "data",
+                "curve": {"steps": [1, 2, 3], "returns": outcome},
+                "final_return": outcome[-1],
+                "random_return": 10,
+                "online_return": 110,
+                "tq": 0.5,
+                "saco": 0.5,
+            }
+            write_json(out.trial(name) / "result.json", result)
+    write_json(out.dataset("data"), {})
+    out.record_plan(configs)
+    return out
+
+
+def summary(out, column):
+    return over_seeds(seed_scores(load_results(out).done), column).iloc[0]
+
+
+def test_the_best_point_is_taken_after_averaging_over_seeds(tmp_path):
+    out = sweep(tmp_path, ({}, [100, 70, 20]), ({}, [0, 50, 40]))
+    assert summary(out, "best")["mean"] == 60
+    assert summary(out, "best_performance")["mean"] == pytest.approx(0.5)
+    # Two values 20 apart: a standard error of 10, and Student's t of 12.706.
+    assert summary(out, "final").tolist() == pytest.approx([30, 10, 127.06], abs=0.01)
+
+
+def test_with_several_datasets_the_interval_is_over_datasets(tmp_path):
+    finals = [(0, 10), (0, 30), (1, 35), (1, 45)]
+    out = sweep(tmp_path, *(({"dataset.seed": seed}, [0, 0, final]) for seed, final in finals))
+    assert summary(out, "final").tolist() == pytest.approx([30, 10, 127.06], abs=0.01)
+
+
+def test_different_settings_are_never_pooled(tmp_path):
+    changes = [{}, {"algo.lr": 0.2}, {"budget": "paper"}, {"env.gravity": 2}, {}]
+    results = load_results(sweep(tmp_path, *((each, [1, 2, 3]) for each in changes)))
+    assert sorted(results.table.groupby(["task", "data", "method"], observed=True).size()) == [
+        1,
+        1,
+        1,
+        2,
+    ]
+    assert results.varied == ["algo.lr", "env.gravity"]
+
+
+def test_missing_seeds_are_stated_and_users_text_stays_text(tmp_path):
+    hostile = "=1+1 <script>alert(1)</script> $\\x$"
+    trials = [
+        ({}, [1, 2, 3]),
+        ({}, [1, 2, 3]),
+        ({}, hostile),
+        ({"dataset.path": hostile}, [1, 2, 3]),
+    ]
+    page = write_report(sweep(tmp_path, *trials, ({"dataset.path": "b"}, None))).read_text()
+    assert "2 of 3 seeds" in page
+    assert "<script>" not in page
+    table = pd.read_csv(tmp_path / "results.csv", index_col="trial_id")
+    assert table.error["trial-2"] == table["dataset.path"]["trial-3"] == f"'{hostile}"
+    assert sorted(table.status) == ["done"] * 3 + ["failed"]
+
+
+def test_a_sweep_with_no_result_yet_has_a_report(tmp_path):
+    assert (
+        "0 trials done, 0 failed, 1 missing"
+        in write_report(sweep(tmp_path, ({}, None))).read_text()
+    )
+
+
+def test_a_folder_without_a_sweep_is_refused(tmp_path, capsys):
+    assert main(["report", str(tmp_path)]) == 1
+    assert "holds no sweep" in capsys.readouterr().err

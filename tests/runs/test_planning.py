@@ -1,0 +1,87 @@
+import pytest
+import torch
+
+from offrl.runs.packing import GB, Capacity, cut
+from offrl.runs.stages import STAGES
+from offrl.runs.stages.base import Cost
+from offrl.runs.tasks import Task
+
+
+@pytest.mark.parametrize(
+    ("arguments", "trials"),
+    [
+        ("sweep=dataset_study budget=paper", 5500),
+        ("sweep=dataset_study env=cartpole seed=0", 225),
+        ("sweep=quickstart algo=rem", 15),
+        ("algo=dqn,discrete_cql algo.penalty_weight=0.1,1,1.0", 3),
+        ("algo=glob(discrete_*) algo.hidden=[8],[8,8] seed=range(3)", 24),
+        ("dataset=noisy,expert dataset.epsilon=0.1,0.2", 3),
+    ],
+)
+def test_dry_run_counts(train, tmp_path, arguments, trials):
+    code, output = train(*arguments.split(), "dry_run=true")
+    assert code == 0
+    assert output.startswith(f"{trials} trials")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("algo=dqnn", "Did you mean 'dqn'?"),
+        ("algo=dqn,remm", "Did you mean 'rem'?"),
+        ("sweep=quikstart", "Did you mean 'quickstart'?"),
+        ("sead=1", "Did you mean 'seed'?"),
+        ("algo.learning_rate=1", "algo.lr"),
+        ("algo=dqn algo.penalty_weight=1", "Unknown setting 'algo.penalty_weight'"),
+        ("+algo.speed=1", "Unknown setting 'algo.speed'"),
+        ("cluster.core=1", "Did you mean 'cluster.cores'?"),
+        ("algo.lr=-1", "algo.lr=-1 is not valid: it should be greater than 0"),
+        ("algo.discount=0.9,1.5", "algo.discount=1.5 is not valid"),
+        ("algo.lr=nan", "finite"),
+        ("steps=0", "steps=0 is not valid"),
+        ("seed=one", "seed=one is not valid"),
+        ("device=gpu", "'auto', 'cpu' or 'cuda'"),
+        ("time_limits=never", "'bootstrap' or 'terminal'"),
+        ("env=gymnasium", "env.id needs a value"),
+        ("env=gymnasium env.id=Nowhere-v0", "Nowhere"),
+        ("env=none", "dataset=file"),
+        ("dataset=file dataset.path=nowhere", "no dataset file at"),
+        ("dataset=[random,expert]", "dataset"),
+        ("sweep=quickstart,dataset_study", "cannot be swept"),
+        ("seed=range(1000000000)", "at most"),
+        ("seed 1", "Write key=value"),
+        ("behaviour.steps=10", "Raise behaviour.steps"),
+        pytest.param(
+            "device=cuda",
+            "Use device=cpu",
+            marks=pytest.mark.skipif(torch.cuda.is_available(), reason="needs no GPU"),
+        ),
+    ],
+)
+def test_bad_input_gives_one_message_before_any_work(train, tmp_path, arguments, message):
+    code, output = train(*arguments.split())
+    assert code == 1
+    assert message in output
+    assert output.count("\n") == 1
+    assert not list(tmp_path.iterdir())
+
+
+def test_packs_fit_memory_and_count_shared_data_once(monkeypatch):
+    stage = STAGES["trial"]
+    monkeypatch.setattr(stage, "pack_key", lambda task: task.settings["width"])
+    monkeypatch.setattr(
+        stage, "cost", lambda task: Cost(0, GB, shared={task.settings["data"]: 5 * GB})
+    )
+    tasks = [
+        Task("trial", "t", {"width": width, "data": data, "seed": seed})
+        for seed in range(8)
+        for data in "ab"
+        for width in (1, 2)
+    ]
+    packs = cut(tasks, Capacity(host_bytes=GB, gpu_bytes=16 * GB, largest_pack=None))
+    assert [len(pack) for pack in packs] == [8] * 4
+    assert all(
+        len({(task.settings["width"], task.settings["data"]) for task in pack}) == 1
+        for pack in packs
+    )

@@ -1,0 +1,112 @@
+"""Whole sweeps at the smoke budget."""
+
+import shutil
+
+import pandas as pd
+import pytest
+import yaml
+
+import offrl
+from offrl.algos import BY_KIND
+from tests.helpers import fingerprint, noise_dataset, results
+
+SCHEMES = ["random", "mixed", "replay", "noisy", "expert"]
+ENVS = ["cartpole", "mountaincar", "lavagap", "dynamic_obstacles", "breakout", "space_invaders"]
+
+
+def stamps(folder):
+    return {file: file.stat().st_mtime_ns for file in folder.rglob("*.safetensors")}
+
+
+def test_every_algorithm_runs_on_every_scheme(train, tmp_path):
+    code, output = train(f"algo={','.join(BY_KIND['discrete'])}", f"dataset={','.join(SCHEMES)}")
+    assert code == 0, output
+    assert len(output.splitlines()) < 20
+    table = results(tmp_path)
+    assert table.status.tolist() == ["done"] * 45
+    assert table.notna().drop(columns="error").all().all()
+    assert set(table[table.dataset == "replay"].saco) == {1}
+
+    trial = tmp_path / "out" / "trials" / table.index[table.algo == "dqn"][0]
+    assert yaml.safe_load((trial / "config.yaml").read_text())["algo.hidden"] == [32]
+    # The saved policy, in the public environment, earns the recorded returns.
+    policy, env, returns = offrl.load_policy(trial), offrl.make_env("cartpole"), []
+    for seed in range(2):
+        obs, total, over = env.reset(seed=seed)[0], 0, False
+        while not over:
+            obs, reward, terminated, truncated, _ = env.step(policy.act(obs))
+            total, over = total + reward, terminated or truncated
+        returns.append(total)
+    assert pd.read_csv(trial / "returns.csv").query("step == 40")["return"].tolist() == returns
+    assert table.final_return[trial.name] == sum(returns) / 2
+
+
+def test_every_environment_runs_every_scheme(train, tmp_path):
+    code, output = train(f"env={','.join(ENVS[1:])}", f"dataset={','.join(SCHEMES)}", "algo=dqn")
+    assert code == 0, output
+    assert results(tmp_path).final_return.notna().tolist() == [True] * 25
+    assert "mountaincar: a random sample" in (tmp_path / "out" / "report.html").read_text()
+
+
+def test_any_gymnasium_task_runs_and_keeps_its_action_labels(train, tmp_path):
+    assert train("env=gymnasium", "env.id=tests.toys:Lottery-v0")[0] == 0
+    (trial,) = (tmp_path / "out" / "trials").iterdir()
+    assert offrl.load_policy(trial).act([3.0]) in (5, 6)
+
+
+def test_only_what_is_missing_runs_and_old_results_stay(train, tmp_path):
+    train("seed=0,1")
+    before = stamps(tmp_path)
+    assert "4 trials, 2 already done" in train("seed=0,1,2,3")[1]
+    assert "1 trials, 0 already done" in train("algo.lr=0.01")[1]
+    after = stamps(tmp_path)
+    assert before.items() <= after.items()
+    assert len(after) == len(before) + 3
+    assert sorted(results(tmp_path)["algo.lr"]) == [0.001] * 4 + [0.01]
+
+
+def test_a_seed_fixes_a_trial_whatever_else_the_sweep_holds(train, tmp_path):
+    algos = "algo=discrete_bc,discrete_crr"
+    train(algos, folder=tmp_path / "alone")
+    train(algos, "seed=1,0", "dataset.seed=1,0", "evaluation.points=2,5", folder=tmp_path / "many")
+    alone, many = fingerprint(tmp_path / "alone"), fingerprint(tmp_path / "many")
+    assert all(many[name] == alone[name] for name in alone)
+    # Sixteen trials, but evaluating more often leaves the weights as they were.
+    assert len({tuple(weights.values()) for weights, *_ in many.values()}) == 8
+
+
+def test_a_file_is_known_by_its_content_and_needs_no_simulator(train, tmp_path):
+    file = tmp_path / "my log.safetensors"
+    arguments = ("dataset=file", f"dataset.path='{file}'", "algo=dqn")
+    offrl.save_dataset(noise_dataset("discrete", 0), file)
+    assert train(*arguments)[0] == 0
+    assert "1 already done" in train(*arguments)[1]
+    offrl.save_dataset(noise_dataset("discrete", 1), file)
+    assert "0 already done" in train(*arguments)[1]
+    table = results(tmp_path)
+    assert table.dataset_return.nunique() == 2
+    assert table.final_return.isna().all()
+    assert "does not fit env=cartpole" in train(*arguments, "env=cartpole")[1]
+
+
+@pytest.mark.parametrize("pattern", ["dataset/*-replay-*/dataset.*", "behaviour/*/policy.*"])
+def test_a_damaged_cache_file_is_named_and_its_remedy_works(train, tmp_path, pattern):
+    train()
+    finished = fingerprint(tmp_path)
+    (file,) = (tmp_path / "store").glob(pattern)
+    file.write_bytes(file.read_bytes()[:-3] + b"xyz")
+    more = ("seed=0,1", "dataset=replay,expert")
+    code, output = train(*more)
+    assert code == 1
+    assert f"{file} is damaged" in output
+    assert "Delete it" in output
+    assert fingerprint(tmp_path) == finished
+    file.unlink()
+    assert train(*more)[0] == 0
+
+
+def test_the_report_needs_no_store(train, tmp_path):
+    train()
+    shutil.rmtree(tmp_path / "store")
+    assert "1 done, 0 failed" in train()[1]
+    assert not list((tmp_path / "store").iterdir())
