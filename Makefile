@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint bench
+.PHONY: setup demo test test-slurm lint bench
 
 setup: .venv/installed
 
@@ -15,6 +15,10 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest -n auto --dist worksteal -m "not slurm"
+
+# Needs root and Debian's slurm-wlm and munge.
+test-slurm: setup
+	$(BIN)/pytest -m slurm
 
 lint: setup
 	$(BIN)/ruff check .

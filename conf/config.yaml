@@ -49,6 +49,10 @@ store: runs/store
 device: auto  # or cpu, cuda
 dry_run: false
 pack: null  # the file of one pack, to run it alone
+wandb:
+  mode: disabled  # or offline, online
+  project: offrl
+  entity: null
 
 hydra:
   output_subdir: null

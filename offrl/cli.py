@@ -5,13 +5,33 @@ import sys
 from pathlib import Path
 
 from offrl.errors import OffrlError
+from offrl.report.folder import OutFolder
 
 
 def _report(args: argparse.Namespace) -> None:
-    from offrl.report.folder import OutFolder
     from offrl.report.page import write_report
 
     print(f"Report: {write_report(OutFolder(args.out))}")
+
+
+def _status(args: argparse.Namespace) -> None:
+    from offrl.runs.status import status
+
+    print(status(OutFolder(args.out)))
+
+
+def _upload(args: argparse.Namespace) -> None:
+    from offrl.runs.options import Wandb
+    from offrl.runs.tracking import upload
+
+    settings = Wandb(mode=args.mode, project=args.project, entity=args.entity)
+    print(f"{upload(OutFolder(args.out.resolve()), settings)} runs copied")
+
+
+def _dashboard(args: argparse.Namespace) -> None:
+    from offrl.runs.dashboard import save_workspace
+
+    print(save_workspace(args.entity, args.project))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -25,7 +45,15 @@ def _parser() -> argparse.ArgumentParser:
         command.set_defaults(run=run)
         return command
 
+    on_sweep("status", _status, "count the trials that are done, running, failed and missing")
     on_sweep("report", _report, "write results.csv and report.html from what has finished")
+    upload = on_sweep("upload", _upload, "copy a sweep's trials to wandb")
+    upload.add_argument("--mode", choices=["online", "offline"], default="online")
+    dashboard = commands.add_parser("dashboard", help="save a workspace for the runs in wandb")
+    dashboard.set_defaults(run=_dashboard)
+    for command in (upload, dashboard):
+        command.add_argument("--project", default="offrl")
+        command.add_argument("--entity", required=command is dashboard, help="a user or team")
     return parser
 
 

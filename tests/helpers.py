@@ -96,3 +96,10 @@ def fingerprint(folder):
         for trial in (folder / "out" / "trials").iterdir()
         for file in [trial / "policy.safetensors"]
     }
+
+
+def switched(folder):
+    """Arguments for a toy task whose faults are files in the returned folder."""
+    switches = folder / "switches"
+    switches.mkdir()
+    return switches, ["env=gymnasium", "env.id=tests.toys:Lottery-v0", f"+env.switches={switches}"]

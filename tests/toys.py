@@ -2,6 +2,8 @@
 
 import os
 import signal
+import time
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -9,24 +11,36 @@ from gymnasium import spaces
 
 
 class Lottery(gym.Env):
-    """The first step decides whether an episode lasts 1 step or 30. Each step pays 1."""
+    """The reset decides whether an episode lasts 1 step or 30. Each step pays 1.
+
+    Files in the folder `switches` set off faults: `raise`, `crash` or `slow`. Where there is a
+    file `tally`, each reset adds a byte to it.
+    """
 
     observation_space = spaces.Box(0, 30, (1,), np.float32)
     action_space = spaces.Discrete(2, start=5)
 
-    def __init__(self, fault=None):
-        self.fault = fault
+    def __init__(self, fault=None, switches=None):
+        self.fault, self.switches = fault, switches
+
+    def on(self, name):
+        return self.fault == name or (self.switches and Path(self.switches, name).exists())
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
+        if self.on("tally"):
+            with Path(self.switches, "tally").open("a") as tally:
+                tally.write(".")
         self.left = self.np_random.choice([1, 30])
         return np.array([self.left], np.float32), {}
 
     def step(self, action):
         assert action in (5, 6)
-        if self.fault == "raise":
+        if self.on("raise"):
             raise RuntimeError("the pump is broken")
-        if self.fault == "crash":
+        if self.on("slow"):
+            time.sleep(0.02)
+        if self.on("crash"):
             os.kill(os.getpid(), signal.SIGKILL)
         self.left -= 1
         return np.array([self.left], np.float32), 1.0, self.left == 0, False, {}

@@ -8,6 +8,7 @@ from offrl.errors import OffrlError
 from offrl.files import digest, read_json, write_json, write_text
 
 RESULTS_VERSION = 1
+_GROUPS = ("env", "dataset", "algo", "budget")
 _SEEDS = ("seed", "dataset.seed")
 
 
@@ -23,6 +24,18 @@ class Planned:
 def setting_of(config: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     settings = {key: value for key, value in config.items() if key not in _SEEDS}
     return digest(settings), settings
+
+
+def nested(config: dict[str, Any]) -> dict[str, Any]:
+    """A flat config in the shape of conf/."""
+    tree: dict[str, Any] = {}
+    for key, value in config.items():
+        *path, last = f"{key}.name".split(".") if key in _GROUPS else key.split(".")
+        branch = tree
+        for part in path:
+            branch = branch.setdefault(part, {})
+        branch[last] = value
+    return tree
 
 
 @dataclass(frozen=True)
@@ -50,6 +63,9 @@ class OutFolder:
             return self.failure(name).read_text("utf-8").partition("\n")[0]
         except FileNotFoundError:
             return None
+
+    def has_result(self, name: str) -> bool:
+        return self.path.joinpath("trials", name, "result.json").exists()
 
     def result(self, name: str) -> dict[str, Any] | None:
         try:

@@ -16,10 +16,12 @@ from offrl.files import PARTIAL, read_json, writing
 from offrl.report.folder import OutFolder
 from offrl.runs.devices import gpu_count, open_gpu
 from offrl.runs.jobfile import JobFile
+from offrl.runs.options import Wandb
 from offrl.runs.packing import split
 from offrl.runs.stages import STAGES
 from offrl.runs.stopping import StopRequests
 from offrl.runs.tasks import Places, Task
+from offrl.runs.tracking import try_upload
 from offrl.runs.workbench import Stopped, Workbench, position
 
 _POLL_SECONDS = 0.2
@@ -90,7 +92,10 @@ class _Job:
                     for leftover in folder.glob(PARTIAL):
                         leftover.unlink()
             self._work(self.tasks)
-        self.file.report(phase="finished", progress=1)
+            self.file.report(phase="finished", progress=1)
+            if self.tasks[0].stage == "trial":
+                names = [task.id for task in self.tasks]
+                try_upload(self.places.out, Wandb(**self.pack["wandb"]), names)
 
     def _device(self, held: ExitStack) -> torch.device:
         slot = 0

@@ -23,6 +23,10 @@ class JobFile:
         states = sorted(out.jobs.glob("*.state"))
         return [JobFile(state.with_suffix(".json")) for state in states]
 
+    @property
+    def stage(self) -> str:
+        return self.pack.stem.partition("-")[0]
+
     def state(self) -> dict[str, Any]:
         try:
             return read_json(self.pack.with_suffix(".state"))

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from offrl.report.folder import OutFolder
 from offrl.runs.app import App
 from offrl.runs.jobfile import JobFile
 from offrl.runs.options import Options
@@ -14,17 +15,20 @@ class Launcher:
     """Hydra's launchers block, so they run in threads while the sweep watches the jobs' files."""
 
     capacity: Capacity
-    poll_seconds: float
 
     def __init__(self, app: App, options: Options) -> None:
         self.app, self.options = app, options
         self.errors: list[str] = []  # why whole jobs could not start or go on
 
+    @property
+    def poll_seconds(self) -> float:
+        return 0.1
+
     def job_settings(self, jobs_at_once: int) -> dict[str, Any]:
         """What goes into a pack's file beside its tasks."""
         raise NotImplementedError
 
-    def adopt(self) -> list[JobFile]:
+    def adopt(self, out: OutFolder) -> list[JobFile]:
         """Jobs of an earlier command that are still queued or running."""
         return []
 

@@ -23,8 +23,6 @@ from offrl.runs.packing import GB, Capacity
 
 
 class Local(Launcher):
-    poll_seconds = 0.1
-
     def __init__(self, app: App, options: Options) -> None:
         super().__init__(app, options)
         cluster, gpus = options.cluster, gpu_count(options.device)

@@ -31,9 +31,9 @@ class Cluster(BaseModel):
 class Wandb(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
-    mode: Literal["disabled", "offline", "online"] = "disabled"
-    project: str = "offrl"
-    entity: str | None = None
+    mode: Literal["disabled", "offline", "online"]
+    project: str
+    entity: str | None
 
 
 class Options(BaseModel):
@@ -43,4 +43,4 @@ class Options(BaseModel):
     dry_run: bool
     pack: Path | None
     cluster: Cluster
-    wandb: Wandb = Wandb()
+    wandb: Wandb

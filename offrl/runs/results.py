@@ -12,7 +12,7 @@ from offrl.data.dataset import Dataset
 from offrl.data.measures import normalize
 from offrl.errors import OffrlError
 from offrl.files import write_json, write_text
-from offrl.report.folder import RESULTS_VERSION, OutFolder
+from offrl.report.folder import RESULTS_VERSION, OutFolder, nested
 from offrl.runs.tasks import Task
 from offrl.training.loop import Run
 
@@ -48,7 +48,7 @@ def write_result(task: Task, run: Run, member: int, dataset: Dataset, out: OutFo
     metrics = zip(run.marks, *(np.array(each).tolist() for each in curves.values()), strict=True)
     write_text(folder / "metrics.csv", _csv(["step", *curves], metrics))
     write_text(
-        folder / "config.yaml", yaml.safe_dump(task.notes["config"], default_flow_style=None)
+        folder / "config.yaml", yaml.safe_dump(nested(task.notes["config"]), sort_keys=False)
     )
     if not (summary := out.dataset(result["dataset_id"])).exists():
         write_json(summary, _describe(dataset))

@@ -17,8 +17,10 @@ from offrl.runs.launching import Launcher
 from offrl.runs.local import Local
 from offrl.runs.options import Options
 from offrl.runs.packing import GB, cut
+from offrl.runs.slurm import Slurm
 from offrl.runs.stages import STAGES
 from offrl.runs.tasks import Places, Task
+from offrl.runs.tracking import try_upload
 from offrl.runs.trials import plan_trials
 from offrl.runs.waves import Wave
 
@@ -37,7 +39,8 @@ def run_sweep(app: App, grids: list[dict[str, str]]) -> None:
             raise OffrlError(message)
         return
     places = Places(OutFolder(options.out), options.store)
-    with closing(Local(app, options)) as launcher:
+    on_slurm = "SlurmLauncher" in app.config.hydra.launcher._target_
+    with closing((Slurm if on_slurm else Local)(app, options)) as launcher:
         trials = plan_trials(configs)
         missing, done = places.needed(trials)
         finished = sum(task.stage == "trial" for task in done)
@@ -51,6 +54,7 @@ def run_sweep(app: App, grids: list[dict[str, str]]) -> None:
             wave = [task for task in missing if task.stage == stage]
             if wave := [task for task in wave if not places.inherit_failure(task)]:
                 Wave(wave, launcher, places).run()
+    try_upload(places.out, options.wandb, [trial.id for trial in trials])
     _conclude(trials, places)
 
 

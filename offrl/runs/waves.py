@@ -30,7 +30,7 @@ class Wave:
         self.abandoned = 0
 
     def run(self) -> None:
-        adopted = [job for job in self.launcher.adopt() if self._unsettled(job)]
+        adopted = [job for job in self.launcher.adopt(self.places.out) if self._unsettled(job)]
         taken = {task for job in adopted for task in self._unsettled(job)}
         packs = cut(
             [task for task in self.tasks.values() if task not in taken], self.launcher.capacity
@@ -90,8 +90,12 @@ class Wave:
                 cancelled = True
             if cancelled:
                 self.launcher.cancel(self.jobs)
-            time.sleep(self.launcher.poll_seconds)
+            wake = time.monotonic() + self.launcher.poll_seconds
+            while time.monotonic() < wake and (cancelled or not interrupted):
+                time.sleep(0.1)
         if interrupted:
+            for job in self.jobs:
+                job.remove()
             raise KeyboardInterrupt
 
     def _review(self) -> tuple[list[Pack], list[Pack]]:

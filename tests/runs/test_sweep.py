@@ -28,7 +28,7 @@ def test_every_algorithm_runs_on_every_scheme(train, tmp_path):
     assert set(table[table.dataset == "replay"].saco) == {1}
 
     trial = tmp_path / "out" / "trials" / table.index[table.algo == "dqn"][0]
-    assert yaml.safe_load((trial / "config.yaml").read_text())["algo.hidden"] == [32]
+    assert yaml.safe_load((trial / "config.yaml").read_text())["algo"]["hidden"] == [32]
     # The saved policy, in the public environment, earns the recorded returns.
     policy, env, returns = offrl.load_policy(trial), offrl.make_env("cartpole"), []
     for seed in range(2):

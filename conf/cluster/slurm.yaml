@@ -1,0 +1,33 @@
+# @package _global_
+# One SLURM job a pack. `sinfo -o '%P %G %f'` lists a site's partitions, GRES names and features.
+defaults:
+  - override /hydra/launcher: submitit_slurm
+cluster:
+  name: slurm
+  partition: null
+  account: null
+  qos: null
+  constraint: null
+  gres: gpu:1  # null for jobs without a GPU
+  gpu_memory_gb: 16  # packs are cut to fit this, since the submitting host has no GPU to ask
+  minutes: 240  # a job that needs longer saves itself and is requeued
+  memory_gb: 32
+  cores: 8  # for the simulators
+  threads: 1
+  pack_size: null  # at most; by default 32 on a CPU and 128 on a GPU
+  array_limit: null  # the site's MaxArraySize
+  checkpoint_minutes: 10
+hydra:
+  launcher:
+    submitit_folder: ${out}/jobs/slurm/%j
+    partition: ${cluster.partition}
+    account: ${cluster.account}
+    qos: ${cluster.qos}
+    constraint: ${cluster.constraint}
+    gres: ${cluster.gres}
+    timeout_min: ${cluster.minutes}
+    mem_gb: ${cluster.memory_gb}
+    cpus_per_task: ${cluster.cores}
+    max_num_timeout: 1000
+    stderr_to_stdout: true
+    additional_parameters: {requeue: true}

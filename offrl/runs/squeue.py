@@ -1,0 +1,51 @@
+"""Asking SLURM about our jobs."""
+
+import os
+import re
+import subprocess
+from typing import NamedTuple
+
+from offrl.errors import OffrlError
+
+_OVER = {"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL"}
+_OVER |= {"OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"}
+
+
+class Entry(NamedTuple):
+    id: str
+    state: str
+
+    @property
+    def live(self) -> bool:
+        return self.state not in _OVER
+
+
+def slurm(*command: str) -> str:
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+    except FileNotFoundError as error:
+        raise OffrlError(
+            f"There is no {command[0]} here. Run this on the cluster's login node, or use "
+            "cluster=local."
+        ) from error
+    except subprocess.SubprocessError as error:
+        cause = getattr(error, "stderr", None) or error
+        raise OffrlError(f"{command[0]} failed: {str(cause).strip()}") from error
+    return done.stdout
+
+
+def queue() -> dict[tuple[str, int], Entry]:
+    """The user's jobs by name and array index. SLURM forgets ended ones after some minutes."""
+    options = ["--noheader", "--all", "--array", "--states=all", f"--user={os.getuid()}"]
+    entries = {}
+    for line in slurm("squeue", *options, "--format=%i|%T|%K|%j").splitlines():
+        job, state, index, name = line.split("|", 3)
+        entries[name, int(index) if index.isdigit() else 0] = Entry(job, state)
+    return entries
+
+
+def array_limit() -> int:
+    """The most jobs that one array may hold at this site."""
+    config = slurm("scontrol", "show", "config")
+    limits = re.findall(r"(?:MaxArraySize\s*|max_array_tasks)=\s*(\d+)", config)
+    return max(1, min(map(int, limits), default=1001))
