@@ -42,6 +42,8 @@ class App:
         launcher = Plugins.instance().instantiate_launcher(
             hydra_context=self.context, task_function=self.task_function, config=config
         )
+        # The joblib launcher hands these on to joblib, but a config cannot hold a function.
+        getattr(launcher, "joblib", {}).update(settings)
         # A job composes the config again, and needs the presets that `hydra.*` overrides refer to.
         common = [*self._presets, f"out={_quoted(out)}"]
         jobs = [[*common, f"pack={_quoted(file)}"] for file in pack_files]

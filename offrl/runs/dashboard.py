@@ -43,7 +43,7 @@ def workspace(entity: str, project: str) -> Any:
             views.Section(name=name, panels=each, is_open=True) for name, each in sections.items()
         ],
         runset_settings=views.RunsetSettings(
-            filters=[views.Summary("status") == "done"], groupby=[views.Metric("Group")]
+            filters=views.And(views.Summary("status") == "done"), groupby=[views.Metric("Group")]
         ),
     )
 

@@ -20,6 +20,7 @@ from offrl.runs.jobfile import JobFile
 from offrl.runs.launching import Launcher
 from offrl.runs.options import Options
 from offrl.runs.packing import GB, Capacity
+from offrl.runs.stopping import exit_when_orphaned
 
 
 class Local(Launcher):
@@ -56,11 +57,12 @@ class Local(Launcher):
         # Workers inherit this mask, so Ctrl-C reaches the sweep alone, which stops them in order.
         resource_tracker.ensure_running()  # starting it later would lift the mask
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        watchful = {"initializer": exit_when_orphaned, "initargs": (os.getpid(),)}
         for batch in batches:
             try:
                 # With n_jobs=1 the packs would run in this process, and a crash would end it.
                 files, workers = [job.pack for job in batch], max(2, self.capacity.slots)
-                for result in self.app.launch(self.options.out, files, n_jobs=workers):
+                for result in self.app.launch(self.options.out, files, n_jobs=workers, **watchful):
                     if message := result.return_value:  # raises what the job raised
                         self.errors.append(message)
             except BrokenProcessPool:

@@ -7,7 +7,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +29,6 @@ class StopRequests:
 
     @contextmanager
     def listening(self) -> Iterator[None]:
-        if self._parent is not None:
-            _exit_when_orphaned(self._parent)
         if threading.current_thread() is threading.main_thread():
             for number in _SIGNALS:
                 self._previous[number] = signal.signal(
@@ -54,8 +51,7 @@ class StopRequests:
         raise SystemExit(143)
 
 
-@cache
-def _exit_when_orphaned(parent: int) -> None:
+def exit_when_orphaned(parent: int) -> None:
     """A worker would otherwise outlive a killed sweep by minutes."""
 
     def watch() -> None:
