@@ -15,39 +15,94 @@ seed: 0
 steps: ${algo.steps}
 time_limits: bootstrap  # or terminal, which treats a time limit as the end of the task
 normalize_observations: true
+rescale_rewards: true  # by a power of ten, if a typical one is under 0.1 or over 10
+
+env:
+  termination: learned  # how model rollouts know that an episode is over
+  random_scales: true  # whether random play shows the range of the observations
+  level_noise: 0.2  # the share of noisy steps in the low, medium and high datasets
 
 dataset:
   seed: 0
-  transitions: ${budget.transitions.${env.scale}}
+  transitions: ${budget.${env.family}.transitions}
+  held_out: 0.1  # the share of episodes kept from training, where there is no test set
   counter: auto  # of state-action pairs: exact, hyperloglog, or auto (exact up to 2 GiB of pairs)
-  edges: ${env.edges}
+  edges: null  # per axis of the coverage grid: 100 with discrete actions, 10 with real ones
+  acting: sample  # how cloned discrete policies act
 
 # The online run that makes the data, and against which TQ and SACo are measured.
 behaviour:
   steps: ${dataset.transitions}
   points: ${budget.behaviour.points}
-  episodes: ${budget.evaluation.episodes}
+  episodes: ${budget.behaviour.episodes}
+  # Whether it scales observations and rewards by those of a short random rollout.
+  normalize: ${env.random_scales}
+  policies: []  # files of trained policies, to use in place of an online run
   dqn:
     hidden: ${budget.discrete.hidden}
     batch_size: 32
     lr: ${budget.discrete.lr}
     discount: ${env.discount}
     target_period: 100
-    buffer: ${budget.behaviour.buffer.${env.scale}}
+    buffer: ${budget.${env.family}.buffer}
     warm_up: 33
     final_epsilon: 0.01
-    epsilon_updates: 1000
+    epsilon_updates: ${oc.select:budget.${env.family}.epsilon_updates,1000}
+  sac:
+    hidden: ${budget.continuous.hidden}
+    critic_hidden: ${budget.continuous.hidden}
+    batch_size: ${budget.continuous.batch_size}
+    actor_lr: ${budget.continuous.lr}
+    critic_lr: ${budget.continuous.lr}
+    discount: ${env.discount}
+    target_rate: ${budget.continuous.target_rate}
+    buffer: ${budget.${env.family}.buffer}
+    warm_up: ${budget.behaviour.warm_up}
 
 evaluation:
-  points: ${budget.evaluation.points}
-  episodes: ${budget.evaluation.episodes}
+  points: ${budget.${env.family}.points}
+  episodes: ${budget.episodes}
   final_episodes: ${evaluation.episodes}
+  snapshots: 3  # earlier policies to keep, from a half, a quarter, ... of training
+
+# Estimates of each policy from the data alone.
+ope: []  # any of fqe, wis, model, distance, selector
+estimators:
+  seeds: [0]
+  discount: ${env.discount}
+  rollouts: ${budget.estimators.rollouts}  # in the model
+  horizon: ${budget.estimators.horizon}  # of those rollouts, if episodes are no shorter
+  fqe:
+    hidden: ${budget.fqe.hidden}
+    batch_size: ${budget.fqe.batch_size}
+    target_period: ${budget.fqe.target_period}
+    least_refreshes: ${budget.fqe.least_refreshes}
+    refreshes: ${budget.fqe.refreshes}  # null sets them from the discount
+    lr: ${budget.fqe.lr}
+  value: ${budget.value}  # the FQE that the selector turns to where the model does not fit
+  density:
+    steps: ${budget.density.steps}  # at most
+    hidden: ${budget.continuous.hidden}
+    batch_size: ${budget.continuous.batch_size}
+    epochs: 50
+    validate_every: ${budget.density.validate_every}
+    lr: ${budget.continuous.lr}
+  dynamics:
+    steps: ${budget.dynamics.steps}
+    hidden: ${oc.select:budget.${env.family}.model_hidden,${budget.dynamics.hidden}}
+    batch_size: ${budget.dynamics.batch_size}
+    ensemble: ${budget.dynamics.ensemble}
+    elites: ${budget.dynamics.elites}
+    validate_every: ${budget.dynamics.validate_every}
+    patience: 5
+    lr: 1.0e-3
 
 # How the sweep runs. None of these changes a result.
 out: runs/default
 store: runs/store
 device: auto  # or cpu, cuda
 dry_run: false
+select: false  # take the finished trials in `out` in place of the grid, as `offrl select` does
 pack: null  # the file of one pack, to run it alone
 wandb:
   mode: disabled  # or offline, online

@@ -49,7 +49,7 @@ def read_info(path: Path, kind: str) -> dict[str, Any]:
         raise DamagedFileError(f"{path} is damaged: its description is unreadable.") from error
 
 
-def load(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
+def load(path: Path, kind: str | None) -> tuple[Arrays, dict[str, Any]]:
     """The arrays, mapped into memory rather than copied, and the JSON part."""
     metadata = _metadata(path, kind)
     content = np.asarray(np.memmap(path, mode="c"))
@@ -67,16 +67,19 @@ def load(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
     return arrays, json.loads(metadata["info"])
 
 
-def _metadata(path: Path, kind: str) -> dict[str, str]:
+def _metadata(path: Path, kind: str | None) -> dict[str, str]:
+    """Without a `kind`, any of our files will do."""
+    what = f"offrl {kind} file" if kind else "offrl file"
     if not path.is_file():
-        raise OffrlError(f"There is no {kind} file at {path}.")
+        raise OffrlError(f"There is no {what} at {path}.")
     try:
         with safe_open(path, "numpy") as file:
             metadata: dict[str, str] = file.metadata() or {}
     except SafetensorError as error:
-        raise DamagedFileError(f"{path} is damaged, or is no offrl {kind} ({error}).") from error
-    if metadata.get("format") != f"offrl.{kind}" or not {"info", "checksum"} <= metadata.keys():
-        raise DamagedFileError(f"{path} is not an offrl {kind} file.")
+        raise DamagedFileError(f"{path} is damaged, or is no {what} ({error}).") from error
+    named = metadata.get("format", "").startswith(f"offrl.{kind or ''}")
+    if not named or not {"info", "checksum"} <= metadata.keys():
+        raise DamagedFileError(f"{path} is not an {what}.")
     if metadata.get("version") != str(FORMAT_VERSION):
         raise OffrlError(
             f"{path} has format version {metadata.get('version')}, and this offrl reads version "

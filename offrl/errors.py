@@ -16,6 +16,10 @@ class WriteError(OffrlError):
     """A file could not be written. Whatever stood at its path is untouched."""
 
 
+class FailedTasksError(OffrlError):
+    """A sweep ran to its end, but some of its tasks failed."""
+
+
 def unknown(what: str, name: str, options: Iterable[str]) -> OffrlError:
     """The error for a name that is not among the options."""
     options = sorted(options)

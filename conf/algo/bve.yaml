@@ -1,5 +1,5 @@
 name: bve
-steps: ${budget.discrete.steps.${env.scale}}
+steps: ${budget.${env.family}.steps}
 
 # Static: trials that differ here train in separate packs.
 hidden: ${budget.discrete.hidden}

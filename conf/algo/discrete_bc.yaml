@@ -1,10 +1,10 @@
 name: discrete_bc
-steps: ${budget.discrete.steps.${env.scale}}
+steps: ${budget.${env.family}.steps}
 
 # Static: trials that differ here train in separate packs.
 hidden: ${budget.discrete.hidden}
 batch_size: 128
-act: sample  # or argmax
+act: ${dataset.acting}  # sample or argmax
 
 # Per member: these can vary within a pack.
 lr: ${budget.discrete.lr}

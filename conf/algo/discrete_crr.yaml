@@ -1,12 +1,12 @@
 name: discrete_crr
-steps: ${budget.discrete.steps.${env.scale}}
+steps: ${budget.${env.family}.steps}
 
 # Static: trials that differ here train in separate packs.
 hidden: ${budget.discrete.hidden}
 batch_size: 128
 target_period: 100
 samples: 4  # actions drawn for the baseline
-act: sample  # or argmax
+act: ${dataset.acting}  # sample or argmax
 
 # Per member: these can vary within a pack.
 lr: ${budget.discrete.lr}

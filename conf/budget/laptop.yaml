@@ -1,11 +1,29 @@
 # Really learns, in minutes on two cores.
 name: laptop
-transitions: {small: 30000, large: 100000}
-behaviour:
-  points: 30
-  buffer: {small: 50000, large: 100000}
-discrete:
-  hidden: [64, 64]
-  lr: 1.0e-3
-  steps: {small: 10000, large: 40000}
-evaluation: {points: 10, episodes: 10}
+episodes: 10
+trajectories: 100
+behaviour: {points: 30, episodes: 10, warm_up: 1000}
+
+# By the environment's family. `steps` is for discrete algorithms, and `points` counts evaluations.
+control: {transitions: 30000, buffer: 50000, steps: 10000, points: 10}
+minigrid: {transitions: 60000, buffer: 50000, steps: 10000, points: 5, epsilon_updates: 15000}
+minatar: {transitions: 100000, buffer: 100000, steps: 30000, points: 10, epsilon_updates: 15000}
+pendulum: {transitions: 12000, buffer: 1000000, points: 8}
+mujoco: {transitions: 100000, buffer: 1000000, points: 4}
+industrial: {transitions: 30000, buffer: 1000000, points: 4}
+
+discrete: {hidden: [64, 64], lr: 1.0e-3}
+continuous: {hidden: [64, 64], batch_size: 128, lr: 1.0e-3, slow_lr: 1.0e-3, target_rate: 0.01, steps: 12000}
+bc: {steps: 12000, validate_every: 250}
+bcq: {batch_size: 128, target_samples: 4, candidates: 16}
+cql: {steps: 12000, cloning_steps: 1500, samples: 3}
+crr: {batch_size: 128, target_period: 50}
+bremen: {steps: 60, batch_size: 6400, horizon: 50, value_steps: 25}
+mopo: {rollouts: 4096, rollout_every: 250}
+dynamics: {steps: 8000, hidden: [64, 64, 64], batch_size: 128, ensemble: 5, elites: 4, validate_every: 250}
+neorl: {behaviour_episodes: 10, final_episodes: 25}
+
+estimators: {rollouts: 64, horizon: 1000}
+fqe: {hidden: [64, 64], batch_size: 128, target_period: 10, least_refreshes: 200, refreshes: null, lr: 1.0e-3}
+value: ${budget.fqe}
+density: {steps: 3000, validate_every: 100}

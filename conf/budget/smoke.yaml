@@ -1,11 +1,29 @@
 # Seconds, for tests. Nothing is learned.
 name: smoke
-transitions: {small: 600, large: 600}
-behaviour:
-  points: 2
-  buffer: {small: 500, large: 500}
-discrete:
-  hidden: [32]
-  lr: 1.0e-3
-  steps: {small: 40, large: 40}
-evaluation: {points: 2, episodes: 2}
+episodes: 2
+trajectories: 4
+behaviour: {points: 2, episodes: 2, warm_up: 500}
+
+# By the environment's family. `steps` is for discrete algorithms, and `points` counts evaluations.
+control: {transitions: 600, buffer: 500, steps: 40, points: 2}
+minigrid: ${budget.control}
+minatar: ${budget.control}
+pendulum: ${budget.control}
+mujoco: {transitions: 1000, buffer: 500, points: 2}
+industrial: {transitions: 2600, buffer: 500, points: 1}
+
+discrete: {hidden: [32], lr: 1.0e-3}
+continuous: {hidden: [32], batch_size: 32, lr: 1.0e-3, slow_lr: 1.0e-3, target_rate: 0.01, steps: 40}
+bc: {steps: 40, validate_every: 8}
+bcq: {batch_size: 32, target_samples: 2, candidates: 6}
+cql: {steps: 40, cloning_steps: 8, samples: 2}
+crr: {batch_size: 32, target_period: 8}
+bremen: {steps: 2, batch_size: 64, horizon: 4, value_steps: 2}
+mopo: {rollouts: 32, rollout_every: 8}
+dynamics: {steps: 40, hidden: [32], batch_size: 32, ensemble: 3, elites: 2, validate_every: 8}
+neorl: {behaviour_episodes: 2, final_episodes: 2}
+
+estimators: {rollouts: 4, horizon: 10}
+fqe: {hidden: [32], batch_size: 32, target_period: 2, least_refreshes: 10, refreshes: 10, lr: 1.0e-3}
+value: ${budget.fqe}
+density: {steps: 20, validate_every: 5}

@@ -1,4 +1,3 @@
 name: breakout
+family: minatar
 discount: 0.99
-scale: large
-edges: 100

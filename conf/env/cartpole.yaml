@@ -1,4 +1,3 @@
 name: cartpole
+family: control
 discount: 0.95
-scale: small
-edges: 100

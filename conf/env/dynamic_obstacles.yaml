@@ -1,4 +1,3 @@
 name: dynamic_obstacles
+family: minigrid
 discount: 0.95
-scale: small
-edges: 100

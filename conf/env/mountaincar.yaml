@@ -1,4 +1,3 @@
 name: mountaincar
+family: control
 discount: 0.99
-scale: small
-edges: 100

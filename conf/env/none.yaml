@@ -1,5 +1,4 @@
 # No simulator: policies are trained but not played.
 name: none
+family: control
 discount: 0.99
-scale: small
-edges: 100

@@ -1,4 +1,3 @@
 name: space_invaders
+family: minatar
 discount: 0.99
-scale: large
-edges: 100

@@ -5,6 +5,10 @@ defaults:
 out: runs/dataset_study
 time_limits: terminal
 normalize_observations: false
+rescale_rewards: false
+behaviour: {normalize: false}
+dataset: {held_out: 0}
+evaluation: {snapshots: 0}
 hydra:
   sweeper:
     params:

@@ -7,7 +7,7 @@ import numpy as np
 
 from offrl.collect.episodes import collect, generator
 from offrl.collect.schemes import uniform
-from offrl.data.coverage import Grid, count_pairs
+from offrl.data.coverage import Axes, Grid, count_pairs
 from offrl.envs.simulators import Environment, InProcess
 
 SEED = 42
@@ -29,8 +29,12 @@ if __name__ == "__main__":
     print("| Environment | Steps | Return | Unique pairs | By HyperLogLog |\n|---|---|---|---|---|")
     for name, size in SIZES.items():
         env = Environment(name)
-        data = collect(InProcess(env), uniform(env.spec), size, generator(SEED, "random"))
-        grid = Grid(*map(np.array, REPLAY_SPANS.get(name, ([], []))), edges=100)
+        data = collect(
+            InProcess(env), uniform(env.spec), generator(SEED, "random"), transitions=size
+        )
+        grid = Grid(
+            Axes(*np.array(REPLAY_SPANS[name]), edges=100) if name in REPLAY_SPANS else None
+        )
         exact, estimate = (count_pairs(data, grid, way) for way in ("exact", "hyperloglog"))
         print(
             f"| {name} | {size:,} | {data.mean_return:.3f} | {exact:,} | {estimate:,} |", flush=True

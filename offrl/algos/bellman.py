@@ -23,6 +23,21 @@ class TargetConfig(ValueConfig):
     target_period: Count  # updates between copies to the target network
 
 
+@dataclass(frozen=True)
+class ActorCriticConfig:
+    hidden: Widths
+    critic_hidden: Widths
+    batch_size: Count
+    actor_lr: Positive
+    critic_lr: Positive
+    discount: Fraction
+
+
+@dataclass(frozen=True)
+class PolyakConfig(ActorCriticConfig):
+    target_rate: Fraction  # the share of the way that a target network moves at each update
+
+
 def backup(batch: Batch, discount: Tensor, next_value: Tensor) -> Tensor:
     """The reward plus the discounted value of what follows: [M, B, ...] -> [M, B, ...]."""
     shape = (*batch.reward.shape, *[1] * (next_value.ndim - 2))

@@ -12,10 +12,14 @@ from torch import Tensor
 
 from offrl import archive
 from offrl.algos import ALGORITHMS
+from offrl.algos.continuous.sac import SAC
+from offrl.algos.imported import ImportedActor
 from offrl.data.spaces import Spec
 from offrl.errors import OffrlError
 from offrl.nn import Members
 from offrl.training import Agent
+
+_AGENTS: dict[str, type[Agent]] = {**ALGORITHMS, "sac": SAC, "imported": ImportedActor}
 
 
 def _acting_state(agent: Agent) -> dict[str, Tensor]:
@@ -27,7 +31,7 @@ def save_policy(
     path: Path, agent: Agent, member: int, values: Mapping[str, Any], **info: Any
 ) -> None:
     """Store one member, whose settings are `values`."""
-    name = next(name for name, kind in ALGORITHMS.items() if type(agent) is kind)
+    name = next(name for name, kind in _AGENTS.items() if type(agent) is kind)
     arrays = {key: tensor[member].cpu().numpy() for key, tensor in _acting_state(agent).items()}
     description = {"algo": name, "settings": values, "spec": agent.spec.to_json(), **info}
     archive.save(path, "policy", arrays, description)
@@ -37,10 +41,10 @@ def load_agents(paths: list[Path], members: Members) -> Agent:
     """Saved policies of one algorithm and shape, as a pack that can act."""
     files = [archive.load(path, "policy") for path in paths]
     info = files[0][1]
-    if info["algo"] not in ALGORITHMS:
+    if info["algo"] not in _AGENTS:
         raise OffrlError(f"{paths[0]} needs the algorithm '{info['algo']}'. Upgrade offrl.")
     values = [each["settings"] for _, each in files]
-    agent = ALGORITHMS[info["algo"]].build(values, Spec.from_json(info["spec"]), members)
+    agent = _AGENTS[info["algo"]].build(values, Spec.from_json(info["spec"]), members)
     for name, tensor in _acting_state(agent).items():
         tensor.copy_(torch.from_numpy(np.stack([arrays[name] for arrays, _ in files])))
     return agent

@@ -9,8 +9,9 @@ from offrl.data.recorder import Episode, Recorder, RunningEpisodes
 from offrl.envs.rollouts import Watch
 from offrl.envs.simulators import Simulators
 
-# (stored observations [n, D], generator) -> (actions, the probability of each or NaN)
-Behaviour = Callable[[np.ndarray, np.random.Generator], tuple[np.ndarray, np.ndarray]]
+Choices = tuple[np.ndarray, np.ndarray]  # actions, and the probability of each or NaN
+# (stored observations [n, D], the number of each one's episode, generator) -> choices
+Behaviour = Callable[[np.ndarray, np.ndarray, np.random.Generator], Choices]
 _AT_ONCE = 32
 
 
@@ -26,30 +27,35 @@ def episode_seeds(random: np.random.Generator, count: int) -> np.ndarray:
 def collect(
     simulators: Simulators,
     behaviour: Behaviour,
-    transitions: int,
     random: np.random.Generator,
     watch: Watch = lambda: None,
+    *,
+    transitions: int | None = None,
+    episodes: int | None = None,
 ) -> Dataset:
-    """Exactly `transitions` steps, so the last episode is usually cut.
+    """So many whole `episodes`, or exactly so many `transitions`, which usually cuts the last.
 
     Episodes are kept in the order in which they began. The order in which they end would favour
     the short ones.
     """
     env = simulators.env
-    recorder = Recorder(env.spec, env.stored_type, transitions, transitions)
+    episodes = episodes or transitions or 1
+    transitions = transitions or episodes * env.time_limit
+    recorder = Recorder(env.spec, env.stored_type, transitions, episodes)
     running = RunningEpisodes(env.spec, env.stored_type, _AT_ONCE, env.time_limit)
     number = np.zeros(_AT_ONCE, int)  # of the episode in each slot
     waiting: dict[int, Episode] = {}
     begun = played = 0
     live, idle = np.arange(0), np.arange(_AT_ONCE)
-    while recorder.size < transitions:
+    while recorder.size < transitions and len(recorder.ends) < episodes:
         watch()
+        idle = idle[: episodes - begun]
         if len(idle) and played < transitions:
             running.begin(idle, simulators.reset(idle, episode_seeds(random, len(idle))))
             number[idle] = begun + np.arange(len(idle))
             begun += len(idle)
             live = np.concatenate([live, idle])
-        actions, probs = behaviour(running.latest[live], random)
+        actions, probs = behaviour(running.latest[live], number[live], random)
         step = simulators.step(live, actions)
         running.extend(live, actions, probs, step.rewards, step.observations)
         played += len(live)
@@ -60,4 +66,11 @@ def collect(
         while len(recorder.ends) in waiting and recorder.size < transitions:
             recorder.append(waiting.pop(len(recorder.ends)))
         live, idle = live[~ended], live[ended]
+        if played >= transitions:
+            # Episodes that would begin beyond the last transition need not be played out.
+            ahead = {number[slot]: running.lengths[slot] for slot in live}
+            ahead |= {place: len(each.rewards) for place, each in waiting.items()}
+            places = sorted(ahead)
+            within = recorder.size + np.cumsum([0, *(ahead[each] for each in places)]) < transitions
+            live = live[np.isin(number[live], places[: within.sum()])]
     return recorder.dataset()

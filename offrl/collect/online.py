@@ -5,29 +5,17 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 
-from offrl.collect.episodes import episode_seeds, generator
-from offrl.collect.schemes import epsilon_greedy_probs
+from offrl.collect.episodes import Choices, episode_seeds, generator
 from offrl.data.dataset import Dataset
 from offrl.data.recorder import Recorder, RunningEpisodes
+from offrl.data.spaces import Box
 from offrl.envs.simulators import Simulators, Step
 from offrl.training import Agent, Batch
 from offrl.training.buffer import Buffer
 from offrl.training.loop import Evaluate, Run, State
 
-# (agent, stored observations [M, D], updates so far) -> (actions, the probability of each or NaN)
-Explore = Callable[[Agent, np.ndarray, int], tuple[np.ndarray, np.ndarray]]
-
-
-def decaying_epsilon(final: float, updates_to_final: int) -> Explore:
-    def explore(agent: Agent, codes: np.ndarray, updates: int) -> tuple[np.ndarray, np.ndarray]:
-        epsilon = max(final, 1 - (1 - final) * updates / updates_to_final)
-        choices = agent.spec.num_actions
-        greedy = agent.act_on_codes(codes[:, None], agent.noise)[:, 0]
-        coin, die = agent.noise.uniform(2).cpu().numpy().astype(float).T
-        actions = np.where(coin < epsilon, (die * choices).astype(int), greedy)
-        return actions, epsilon_greedy_probs(actions, greedy, epsilon, choices)
-
-    return explore
+# (agent, stored observations [M, D], updates so far) -> choices
+Explore = Callable[[Agent, np.ndarray, int], Choices]
 
 
 class OnlineRun(Run):
@@ -75,7 +63,9 @@ class OnlineRun(Run):
         actions, probs = self.explore(self.learner, codes, self.updates)
         step = self._play(self.slots, actions, probs)
         terminated = step.terminated | (step.truncated & self.time_limits_end)
-        columns = (codes, actions, step.rewards, step.observations, terminated)
+        space = self.learner.spec.actions
+        unit = space.to_unit(actions) if isinstance(space, Box) else actions
+        columns = (codes, unit, step.rewards, step.observations, terminated)
         self.data.add(Batch(*(torch.from_numpy(column[:, None]) for column in columns)))
         ended = np.flatnonzero(step.terminated | step.truncated)
         for slot in ended.tolist():

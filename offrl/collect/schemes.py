@@ -1,17 +1,24 @@
-"""The behaviours and the mixture behind the dataset study's schemes."""
+"""The behaviours behind the dataset schemes."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from offrl.collect.episodes import Behaviour
+from offrl.collect.episodes import Behaviour, Choices
 from offrl.data.dataset import Dataset, concatenate
-from offrl.data.spaces import Spec
+from offrl.data.spaces import Box, Spec
 from offrl.training import Agent
+
+# NeoRL's levels: where each lies between the worst return and the best.
+LEVELS = {"low": 0.25, "medium": 0.5, "high": 0.75}
 
 
 def uniform(spec: Spec) -> Behaviour:
-    def behave(codes: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        count = len(codes)
-        return random.integers(spec.num_actions, size=count), np.full(count, 1 / spec.num_actions)
+    def behave(codes: np.ndarray, episodes: np.ndarray, random: np.random.Generator) -> Choices:
+        count, space = len(codes), spec.actions
+        if isinstance(space, Box):
+            return space.to_user(random.uniform(-1, 1, (count, space.size))), np.full(count, np.nan)
+        return random.integers(space.size, size=count), np.full(count, 1 / space.size)
 
     return behave
 
@@ -22,14 +29,44 @@ def epsilon_greedy_probs(
     return epsilon / choices + (1 - epsilon) * (taken == greedy)
 
 
-def epsilon_greedy(agent: Agent, epsilon: float) -> Behaviour:
-    """The agent's action, replaced with probability `epsilon` by any action."""
-    explore, stream = uniform(agent.spec), agent.members.stream("collection")
+def noisy(agent: Agent, epsilon: float, own_noise: bool = False) -> Behaviour:
+    """The agent's likeliest action, replaced with probability `epsilon` by a uniform one.
 
-    def behave(codes: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        greedy = agent.act_on_codes(codes[None], stream)[0]
-        actions = np.where(random.random(len(codes)) < epsilon, explore(codes, random)[0], greedy)
+    With `own_noise`, a real-valued action is replaced by a draw from the agent's own Gaussian.
+    """
+    explore, stream = uniform(agent.spec), agent.members.stream("collection")
+    real = isinstance(agent.spec.actions, Box)
+
+    def behave(codes: np.ndarray, episodes: np.ndarray, random: np.random.Generator) -> Choices:
+        greedy = agent.act_on_codes(codes[None])[0]
+        replaced = random.random(len(codes)) < epsilon
+        if real and own_noise:
+            other = agent.act_on_codes(codes[None], stream, explore=True)[0]
+        else:
+            other = explore(codes, episodes, random)[0]
+        if real:  # a mixture with a point has no density
+            return np.where(replaced[:, None], other, greedy), np.full(len(codes), np.nan)
+        actions = np.where(replaced, other, greedy)
         return actions, epsilon_greedy_probs(actions, greedy, epsilon, agent.spec.num_actions)
+
+    return behave
+
+
+def in_turn(behaviours: Sequence[Behaviour]) -> Behaviour:
+    """Each episode is played by the next behaviour."""
+
+    def behave(codes: np.ndarray, episodes: np.ndarray, random: np.random.Generator) -> Choices:
+        shares = [
+            np.flatnonzero(episodes % len(behaviours) == turn) for turn in range(len(behaviours))
+        ]
+        parts = [
+            behaviour(codes[rows], episodes[rows], random)
+            for behaviour, rows in zip(behaviours, shares, strict=True)
+            if len(rows)
+        ]
+        order = np.concatenate(shares).argsort()
+        actions, probs = (np.concatenate(column)[order] for column in zip(*parts, strict=True))
+        return actions, probs
 
     return behave
 
@@ -39,3 +76,21 @@ def mix(random: Dataset, expert: Dataset, random_share: float) -> Dataset:
     seam = round(random_share * len(random))
     parts = [(random, 0, seam), (expert, seam, len(expert))]
     return concatenate([each.section(start, stop) for each, start, stop in parts if start < stop])
+
+
+def level_policies(
+    returns: Sequence[float], random_return: float
+) -> dict[str, dict[str, list[int]]]:
+    """For each level, the policies that make its training set and its test set.
+
+    The three nearest take turns and the fourth makes the test set. Where there are fewer than
+    twelve, fewer serve each level, so that the levels still differ.
+    """
+    low, high = min(*returns, random_return), max(returns)
+    count = max(1, min(4, len(returns) // 3))
+    levels = {}
+    for name, share in LEVELS.items():
+        distance = np.abs(np.array(returns) - low - share * (high - low))
+        nearest = distance.argsort(kind="stable")[:count].tolist()
+        levels[name] = {"train": nearest[:3], "test": nearest[-1:]}
+    return levels

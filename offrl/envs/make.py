@@ -91,6 +91,13 @@ def _minatar(game: str, max_episode_steps: int = STEP_CAP, **options: Any) -> Co
     return Coded(env, max_episode_steps, Encoding(divisor=channels, shift=-0.5))
 
 
+WITH_POSITION = (
+    "halfcheetah",
+    "hopper",
+    "walker2d",
+)  # as in NeoRL, observation 0 is the x position
+_mujoco = partial(_gymnasium, exclude_current_positions_from_observation=False)
+
 TASKS: dict[str, Callable[..., Coded]] = {
     "cartpole": partial(_gymnasium, "CartPole-v1"),
     "mountaincar": partial(_gymnasium, "MountainCar-v0"),
@@ -98,6 +105,10 @@ TASKS: dict[str, Callable[..., Coded]] = {
     "dynamic_obstacles": partial(_minigrid, "MiniGrid-Dynamic-Obstacles-8x8-v0"),
     "breakout": partial(_minatar, "breakout"),
     "space_invaders": partial(_minatar, "space_invaders"),
+    "halfcheetah": partial(_mujoco, "HalfCheetah-v5"),
+    "hopper": partial(_mujoco, "Hopper-v5"),
+    "walker2d": partial(_mujoco, "Walker2d-v5"),
+    "pendulum": partial(_gymnasium, "Pendulum-v1"),
     "gymnasium": _gymnasium,
 }
 

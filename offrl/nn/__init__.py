@@ -3,8 +3,17 @@
 Shapes: M members, E networks of an ensemble within a member, B samples, D inputs, A actions.
 """
 
-from offrl.nn.distributions import Categorical, Distribution, Greedy, pick
-from offrl.nn.layers import MLP, Scaler, Target, per_member
+from offrl.nn.distributions import (
+    Categorical,
+    Distribution,
+    Fixed,
+    Gaussian,
+    Greedy,
+    SquashedGaussian,
+    one_hot,
+    pick,
+)
+from offrl.nn.layers import MLP, Scaler, SoftBounds, Target, per_member
 from offrl.nn.members import Members, Stream
 from offrl.nn.optimizer import Adam
 
@@ -13,11 +22,16 @@ __all__ = [
     "Adam",
     "Categorical",
     "Distribution",
+    "Fixed",
+    "Gaussian",
     "Greedy",
     "Members",
     "Scaler",
+    "SoftBounds",
+    "SquashedGaussian",
     "Stream",
     "Target",
+    "one_hot",
     "per_member",
     "pick",
 ]

@@ -2,13 +2,25 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import leaky_relu_, silu
 
 from offrl.nn.members import Members
+from offrl.nn.products import affine
+
+Activation = Literal["selu", "relu", "leaky_relu", "swish"]
+_ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
+    "selu": torch.selu_,
+    "relu": torch.relu_,
+    "leaky_relu": partial(leaky_relu_, negative_slope=0.1),
+    "swish": silu,
+}
 
 
 def per_member(value: Tensor, like: Tensor) -> Tensor:
@@ -17,54 +29,86 @@ def per_member(value: Tensor, like: Tensor) -> Tensor:
 
 
 class Linear(nn.Module):
-    """[M, B, inputs] -> [M, B, outputs], with weights of variance 1 / inputs."""
+    """Weights [M, inputs, outputs] or [M, E, inputs, outputs], started as the papers start them."""
 
-    def __init__(self, members: Members, inputs: int, outputs: int) -> None:
+    def __init__(self, members: Members, shape: tuple[int, ...], activation: Activation) -> None:
         super().__init__()
-        self.weight = nn.Parameter(members.initial_weights.normal(inputs, outputs) / inputs**0.5)
-        self.bias = nn.Parameter(members.full(0, 1, outputs))
+        *ensemble, inputs, outputs = shape
+        draw = members.initial_weights
+        if activation in ("selu", "swish"):
+            weight = draw.normal(*shape) * (1 if activation == "selu" else 0.5)
+            bias = members.full(0, *ensemble, 1, outputs)
+        else:
+            weight, bias = 2 * draw.uniform(*shape) - 1, 2 * draw.uniform(*ensemble, 1, outputs) - 1
+        self.weight = nn.Parameter(weight / inputs**0.5)
+        self.bias = nn.Parameter(bias / inputs**0.5)
 
-    def forward(self, x: Tensor) -> Tensor:
-        return torch.baddbmm(self.bias, x, self.weight)
+    def forward(self, x: Tensor, frozen: bool = False) -> Tensor:
+        """[M, B, inputs], or [M * E, B, inputs] for an ensemble."""
+        weight, bias = self.weight.flatten(0, -3), self.bias.flatten(0, -3)
+        return affine(x, weight.detach(), bias.detach()) if frozen else affine(x, weight, bias)
 
 
 class MLP(nn.Module):
-    """[M, B, inputs] -> [M, B, *outputs], with SELU after each hidden layer."""
+    """[M, B, inputs] -> [M, B, *outputs].
+
+    An ensemble gives [M, E, B, *outputs], from shared inputs or from its own, [M, E, B, inputs].
+    """
 
     def __init__(
-        self, members: Members, inputs: int, hidden: Sequence[int], outputs: int | tuple[int, ...]
+        self,
+        members: Members,
+        inputs: int,
+        hidden: Sequence[int],
+        outputs: int | tuple[int, ...],
+        activation: Activation = "selu",
+        ensemble: int | None = None,
     ) -> None:
         super().__init__()
         self.outputs = (outputs,) if isinstance(outputs, int) else outputs
-        sizes = list(pairwise([inputs, *hidden, math.prod(self.outputs)]))
-        self.hidden = nn.ModuleList(Linear(members, *size) for size in sizes[:-1])
-        self.last = Linear(members, *sizes[-1])
+        self.activation, self.ensemble = _ACTIVATIONS[activation], ensemble
+        sizes = pairwise([inputs, *hidden, math.prod(self.outputs)])
+        shapes = [(ensemble, *size) if ensemble else size for size in sizes]
+        self.hidden = nn.ModuleList(Linear(members, shape, activation) for shape in shapes[:-1])
+        self.last = Linear(members, shapes[-1], activation)
 
-    def features(self, x: Tensor) -> Tensor:
+    def features(self, x: Tensor, frozen: bool = False) -> Tensor:
         for layer in self.hidden:
-            x = torch.selu_(layer(x))
+            x = self.activation(layer(x, frozen))
         return x
 
-    def forward(self, x: Tensor) -> Tensor:
-        return self.last(self.features(x)).unflatten(-1, self.outputs)
+    def forward(self, x: Tensor, frozen: bool = False) -> Tensor:
+        """With `frozen`, no gradient reaches the weights."""
+        if self.ensemble:
+            x = (x if x.ndim == 4 else x[:, None].expand(-1, self.ensemble, -1, -1)).flatten(0, 1)
+        y = self.last(self.features(x, frozen), frozen).unflatten(-1, self.outputs)
+        return y.unflatten(0, (-1, self.ensemble)) if self.ensemble else y
 
 
 class Target(nn.Module):
-    """A copy of a network that takes no gradient. The loop overwrites it every `period` updates."""
+    """A copy of a network that takes no gradient.
 
-    def __init__(self, original: nn.Module, period: int) -> None:
+    With a `period`, the loop overwrites it after that many updates. Without, it is told to `track`.
+    """
+
+    def __init__(self, original: nn.Module, period: int | None = None) -> None:
         super().__init__()
         self.period = period
         self.network = copy.deepcopy(original).requires_grad_(False)
         self.pairs = list(zip(self.network.parameters(), original.parameters(), strict=True))
 
-    def forward(self, *inputs: Tensor) -> Tensor:
+    def forward(self, *inputs: Any) -> Any:
         return self.network(*inputs)
 
     @torch.no_grad()
     def overwrite(self) -> None:
         for own, original in self.pairs:
             own.copy_(original)
+
+    @torch.no_grad()
+    def track(self, rate: Tensor) -> None:
+        for own, original in self.pairs:
+            own.addcmul_(original - own, per_member(rate, own))
 
 
 class Scaler(nn.Module):
@@ -78,5 +122,34 @@ class Scaler(nn.Module):
         self.register_buffer("mean", members.full(0, 1, size))
         self.register_buffer("spread", members.full(1, 1, size))
 
+    def fit(self, mean: Tensor, spread: Tensor) -> None:
+        """A column that is constant, as far as 32 bits can tell, is only shifted."""
+        self.mean.copy_(mean)
+        self.spread.copy_(torch.where(spread > 2e-7 * mean.abs() + 1e-20, spread, 1))
+
     def forward(self, x: Tensor) -> Tensor:
         return (x - self.mean) / self.spread
+
+    def undo(self, x: Tensor) -> Tensor:
+        return x * self.spread + self.mean
+
+
+def _softplus(x: Tensor) -> Tensor:
+    # torch's own rounds the tail of a tensor differently, so a member would feel its neighbours.
+    return torch.where(x > 20, x, x.clamp(max=20).exp().log1p())
+
+
+class SoftBounds(nn.Module):
+    """Keeps [M, ..., size] smoothly between limits that are learned too."""
+
+    def __init__(self, members: Members, size: int, low: float, high: float) -> None:
+        super().__init__()
+        self.low = nn.Parameter(members.full(low, size))
+        self.high = nn.Parameter(members.full(high, size))
+
+    def forward(self, x: Tensor) -> Tensor:
+        low, high = (each.view(len(x), *[1] * (x.ndim - 2), -1) for each in (self.low, self.high))
+        return low + _softplus(high - _softplus(high - x) - low)
+
+    def width(self) -> Tensor:
+        return (self.high - self.low).mean(1, keepdim=True)

@@ -13,11 +13,15 @@ _VECTOR = 16  # floats in the widest CPU register
 class Adam(nn.Module):
     steps: Tensor
 
-    def __init__(self, weights: Iterable[nn.Parameter], lr: Tensor) -> None:
+    def __init__(
+        self, weights: Iterable[nn.Parameter], lr: Tensor, weight_decay: float = 0
+    ) -> None:
+        """The decay is decoupled, as in AdamW."""
         super().__init__()
+        self.weight_decay = weight_decay
         self.weights = list(weights)  # a plain list, since their network owns and saves them
         self.register_buffer("steps", torch.zeros(len(lr), device=lr.device))
-        rates = lr.flatten().tolist()
+        rates = [0.0] * len(lr) if lr.is_meta else lr.flatten().tolist()
         # The kernel takes one rate a call, so each call gets the slices of members that share it.
         self.calls: dict[float, list[tuple[int, slice, Tensor, Tensor, Tensor]]] = defaultdict(list)
         for index, weight in enumerate(self.weights):
@@ -35,7 +39,7 @@ class Adam(nn.Module):
         self.steps += 1
         for rate, entries in self.calls.items():
             indices, spans, weights, means, squares = zip(*entries, strict=True)
-            torch._fused_adam_(
+            torch._fused_adamw_(
                 weights,
                 [gradients[index][span] for index, span in zip(indices, spans, strict=True)],
                 means,
@@ -45,7 +49,7 @@ class Adam(nn.Module):
                 lr=rate,
                 beta1=0.9,
                 beta2=0.999,
-                weight_decay=0.0,
+                weight_decay=self.weight_decay,
                 eps=1e-8,
                 amsgrad=False,
                 maximize=False,

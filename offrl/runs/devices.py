@@ -1,12 +1,15 @@
 """Choosing the device, and finding out early whether torch can use it."""
 
+import ctypes
 import os
+import platform
 from pathlib import Path
 
 import torch
 
 from offrl.errors import OffrlError
 
+_TRIM_THRESHOLD, _MMAP_MAX = -1, -4  # the numbers of these options in malloc.h
 _V100_REMEDY = (
     "For a V100, install a CUDA 12.6 build: "
     "pip install --force-reinstall torch==2.13.0 --index-url https://download.pytorch.org/whl/cu126"
@@ -39,3 +42,14 @@ def open_gpu(index: int) -> torch.device:
             f"It needs a build with kernels for that card. {_V100_REMEDY}"
         ) from error
     return device
+
+
+def tune_cpu(threads: int) -> None:
+    torch.set_num_threads(threads)
+    # Adam's moments of idle units decay into denormals, on which many CPUs are very slow.
+    torch.set_flush_denormal(True)
+    if platform.libc_ver()[0] == "glibc":
+        # It would hand large temporaries back to the system, and fault them in again each step.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_TRIM_THRESHOLD, 2**30)
+        mallopt(_MMAP_MAX, 0)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from typing import Any
@@ -14,9 +15,9 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from offrl.errors import OffrlError, unknown
 from offrl.runs.app import App
+from offrl.runs.config import Tree
 from offrl.runs.options import Options
 
-Tree = dict[str, Any]
 Axes = dict[str, list[Any]]
 TRIAL_GROUPS = ("env", "dataset", "algo", "budget")
 MOST_TRIALS = 200_000
@@ -37,19 +38,44 @@ def _with(tree: Tree, key: str, value: Any) -> Tree:
     return {**tree, head: _with(tree.get(head, {}), rest, value) if rest else value}
 
 
-def expand(app: App, grids: list[dict[str, str]]) -> list[Tree]:
+@dataclass(frozen=True)
+class Grids:
+    """What a sweep's file asks for."""
+
+    axes: list[dict[str, str]]
+    select_by: list[str]
+    only: dict[str, str]
+
+
+def expand(app: App, grids: Grids) -> list[Tree]:
     """A key applies to the trials that have it. A key that none has is an error."""
     parse = OverridesParser.create(app.context.config_loader).parse_overrides
+    parse_axis = cache(lambda key, values: _axes(parse([f"{key}={values}"])))
+
+    def read(grid: dict[str, str]) -> Axes:
+        return {key: parse_axis(key, values)[key] for key, values in grid.items()}
+
     given = parse(app.arguments)
     expander = _Expander(app, added={each.key_or_group for each in given if each.is_add()})
-    command_line = _axes(given)
+    command_line, own = _axes(given), list(map(read, grids.axes))
+    wanted = read(grids.only) | command_line
+    listed = {key: [each for grid in own for each in grid.get(key, [])] for key in grids.select_by}
     trials: list[Tree] = []
-    for grid in grids:
-        axes = _axes(parse([f"{key}={values}" for key, values in grid.items()])) | command_line
+    for grid in own:
+        axes = grid | wanted
+        for key in listed.keys() & wanted.keys():
+            # Settings that belong to one algorithm or task must not be run on another.
+            axes[key] = [
+                each for each in wanted[key] if each in grid.get(key, []) or each not in listed[key]
+            ]
         for trial in expander.trials(axes):
             trials.append(trial)
             if len(trials) > MOST_TRIALS:
                 raise _too_many()
+    if not trials:
+        raise OffrlError(
+            f"This sweep has no trials with these values of {', '.join(listed.keys() & wanted)}."
+        )
     for key in command_line.keys() - expander.known - set(TRIAL_GROUPS):
         near = [each for each in expander.known if each.split(".")[0] == key.split(".")[0]]
         top = {each.split(".")[0] for each in expander.known}
@@ -100,6 +126,8 @@ class _Expander:
 
     def trials(self, axes: Axes) -> Iterator[Tree]:
         groups = [group for group in TRIAL_GROUPS if group in axes]
+        if not all(axes.values()):
+            return
         for options in product(*(axes[group] for group in groups)):
             chosen = dict(zip(groups, map(str, options), strict=True))
             if chosen.get("dataset") == "file":
@@ -112,15 +140,15 @@ class _Expander:
         self.known |= known
         keys = [key for key in axes if key in known]
         # Only values that an interpolation can touch must be in place before resolving.
-        text = json.dumps(tree)
-        pointers = " ".join(re.findall(r'"[^"]*\$\{[^"]*"', text))
+        flat = flatten(tree)
+        pointers = " ".join(value for value in map(str, flat.values()) if "${" in value)
         early = [
             key
             for key in keys
-            if key.split(".")[-1] in pointers
+            if re.search(rf"[{{:]({re.escape(key)}|\.[\w.]*{key.split('.')[-1]})[}},]", pointers)
             or key.startswith("budget.")
             or "${" in str(axes)
-            or flatten(tree).get(key) == "???"
+            or flat.get(key) == "???"
         ]
         late = [key for key in keys if key not in early]
         for first in product(*(axes[key] for key in early)):

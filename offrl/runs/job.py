@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from offrl.errors import OffrlError, WriteError
 from offrl.files import PARTIAL, read_json, writing
 from offrl.report.folder import OutFolder
-from offrl.runs.devices import gpu_count, open_gpu
+from offrl.runs.devices import gpu_count, open_gpu, tune_cpu
 from offrl.runs.jobfile import JobFile
 from offrl.runs.options import Wandb
 from offrl.runs.packing import split
@@ -76,9 +76,7 @@ class _Job:
 
     def run(self) -> None:
         self.check_in()
-        torch.set_num_threads(self.pack["threads"])
-        # Adam's moments of idle units decay into denormals, on which many CPUs are very slow.
-        torch.set_flush_denormal(True)
+        tune_cpu(self.pack["threads"])
         with ExitStack() as held:
             held.callback(torch.set_flush_denormal, False)
             device = self._device(held)

@@ -1,11 +1,23 @@
 """The settings of a sweep as a whole. None of them changes a result."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PositiveFloat,
+    PositiveInt,
+)
 
+Estimator = Literal["fqe", "wis", "model", "distance", "selector"]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+
+
+def listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
 
 
 class Cluster(BaseModel):
@@ -41,6 +53,8 @@ class Options(BaseModel):
     store: Folder
     device: Literal["auto", "cpu", "cuda"]
     dry_run: bool
+    ope: Annotated[list[Estimator], BeforeValidator(listed)]
+    select: bool
     pack: Path | None
     cluster: Cluster
     wandb: Wandb

@@ -12,14 +12,15 @@ from offrl.data.dataset import Dataset
 from offrl.data.measures import normalize
 from offrl.errors import OffrlError
 from offrl.files import write_json, write_text
-from offrl.report.folder import RESULTS_VERSION, OutFolder, nested
-from offrl.runs.tasks import Task
+from offrl.report.folder import RESULTS_VERSION, nested
+from offrl.runs.tasks import Places, Task
 from offrl.training.loop import Run
 
 _COVERAGE_POINTS = 2000
 
 
-def write_result(task: Task, run: Run, member: int, dataset: Dataset, out: OutFolder) -> None:
+def write_result(task: Task, run: Run, member: int, dataset: Dataset, places: Places) -> None:
+    out = places.out
     folder, curves = out.trial(task.id), run.curves(member)
     result: dict[str, Any] = {
         "version": RESULTS_VERSION,

@@ -1,22 +1,24 @@
 """A sweep from start to end: plan it, check it, run its waves, and report."""
 
+from collections import defaultdict
 from contextlib import closing
 
 from omegaconf import OmegaConf
 
 from offrl import archive
-from offrl.errors import DamagedFileError, OffrlError
-from offrl.files import writing
+from offrl.errors import DamagedFileError, FailedTasksError, OffrlError
 from offrl.report.folder import OutFolder
 from offrl.report.page import write_report
 from offrl.runs.app import App
 from offrl.runs.checks import check
-from offrl.runs.grid import expand
+from offrl.runs.estimates import plan_estimates
+from offrl.runs.grid import Grids, expand
 from offrl.runs.job import run_pack
 from offrl.runs.launching import Launcher
 from offrl.runs.local import Local
 from offrl.runs.options import Options
 from offrl.runs.packing import GB, cut
+from offrl.runs.plans import finished_trials, record_plan
 from offrl.runs.slurm import Slurm
 from offrl.runs.stages import STAGES
 from offrl.runs.tasks import Places, Task
@@ -28,7 +30,7 @@ _FAILURES_SHOWN = 10
 _ROW = "{:<20}{:>8}{:>8}{:>8}{:>9}{:>10.2f}"
 
 
-def run_sweep(app: App, grids: list[dict[str, str]]) -> None:
+def run_sweep(app: App, grids: Grids) -> None:
     configs = expand(app, grids)
     chosen = OmegaConf.masked_copy(app.config, list(Options.model_fields))
     options = check(Options, OmegaConf.to_container(chosen, resolve=True))
@@ -38,27 +40,42 @@ def run_sweep(app: App, grids: list[dict[str, str]]) -> None:
         if message := run_pack(options.pack, by_hand=True):
             raise OffrlError(message)
         return
+    if options.select:
+        trials, store = finished_trials(OutFolder(options.out), app.arguments)
+        options = options.model_copy(
+            update={"store": store or options.store, "ope": [*options.ope, "selector"]}
+        )
     places = Places(OutFolder(options.out), options.store)
     on_slurm = "SlurmLauncher" in app.config.hydra.launcher._target_
     with closing((Slurm if on_slurm else Local)(app, options)) as launcher:
-        trials = plan_trials(configs)
-        missing, done = places.needed(trials)
+        trials = trials if options.select else plan_trials(configs)
+        estimates = plan_estimates(trials, list(options.ope))
+        missing, done = places.needed([*trials, *estimates])
         finished = sum(task.stage == "trial" for task in done)
         print(f"{len(trials)} trials, {finished} already done", flush=True)
         if options.dry_run:
-            _describe(missing, done, launcher)
+            _describe(trials, missing, done, launcher)
             return
         _verify(missing, done, places)
-        _record(trials, missing, places)
+        record_plan(trials, estimates, places)
+        for task in missing:
+            places.out.failure(task.id).unlink(missing_ok=True)  # it gets another chance
         for stage in STAGES:
             wave = [task for task in missing if task.stage == stage]
             if wave := [task for task in wave if not places.inherit_failure(task)]:
                 Wave(wave, launcher, places).run()
     try_upload(places.out, options.wandb, [trial.id for trial in trials])
-    _conclude(trials, places)
+    _conclude(trials, estimates, places)
 
 
-def _describe(missing: list[Task], done: list[Task], launcher: Launcher) -> None:
+def _describe(
+    trials: list[Task], missing: list[Task], done: list[Task], launcher: Launcher
+) -> None:
+    settings = defaultdict(lambda: defaultdict(set))  # type: ignore[var-annotated]
+    for trial in trials:
+        settings[trial.name][trial.inputs["dataset"].id].add(str(trial.settings["values"]))
+    counts = [f"{algo} {max(map(len, each.values()))}" for algo, each in settings.items()]
+    print(f"Settings of each algorithm: {', '.join(counts)}")
     print(f"{'stage':<20}{'done':>8}{'to do':>8}{'packs':>8}{'largest':>9}{'disk, GB':>10}")
     jobs = disk = 0
     for name, stage in STAGES.items():
@@ -76,36 +93,32 @@ def _describe(missing: list[Task], done: list[Task], launcher: Launcher) -> None
 
 def _verify(missing: list[Task], done: list[Task], places: Places) -> None:
     """Read every stored file that the work ahead depends on, so that damage shows now."""
-    files = [file for task in done if task.stage != "trial" for file in places.outputs(task)]
-    files += [file for task in missing if (file := places.checkpoint(task)).exists()]
-    for file in files:
-        try:
-            archive.load(file, "dataset" if file.stem == "replay" else file.stem)
-        except DamagedFileError as error:
-            raise OffrlError(
-                f"{error} Delete it and repeat the command, which builds it again."
-            ) from error
+    for task in [*done, *missing]:
+        folder = places.folder(task)
+        stored = [] if task.stage in ("trial", "estimate") else folder.rglob("*.safetensors")
+        for file in stored if places.done(task) else folder.glob("checkpoint.safetensors"):
+            try:
+                archive.load(file, kind=None)
+            except DamagedFileError as error:
+                what = f"the folder {folder}" if places.done(task) else "it"
+                raise OffrlError(
+                    f"{error} Delete {what} and repeat the command, which builds it again."
+                ) from error
 
 
-def _record(trials: list[Task], missing: list[Task], places: Places) -> None:
-    """Write down what the sweep is to hold, and give failed tasks another chance."""
-    places.out.record_plan({trial.id: trial.notes["config"] for trial in trials})
-    with writing(places.store):
-        places.store.mkdir(parents=True, exist_ok=True)
-    for task in missing:
-        places.out.failure(task.id).unlink(missing_ok=True)
-
-
-def _conclude(trials: list[Task], places: Places) -> None:
-    failures = {
-        trial.id: places.out.failure_message(trial.id) for trial in trials if not places.done(trial)
-    }
-    print(f"{len(trials) - len(failures)} done, {len(failures)} failed")
-    for name, message in list(failures.items())[:_FAILURES_SHOWN]:
-        print(f"  {name}: {message}")
+def _conclude(trials: list[Task], estimates: list[Task], places: Places) -> None:
+    failed = [trial for trial in trials if not places.done(trial)]
+    print(f"{len(trials) - len(failed)} done, {len(failed)} failed")
+    counts = [f"{len(failed)} of {len(trials)} trials"] if failed else []
+    if unfinished := [
+        each for each in estimates if places.done(each.inputs["trial"]) and not places.done(each)
+    ]:
+        counts.append(f"{len(unfinished)} of {len(estimates)} estimates")
+    for task in [*failed, *unfinished][:_FAILURES_SHOWN]:
+        print(f"  {task.id}: {places.out.failure_message(task.id)}")
     print(f"Report: {write_report(places.out)}", flush=True)
-    if failures:
-        raise OffrlError(
-            f"{len(failures)} of {len(trials)} trials failed. Each one's cause and traceback is in "
+    if counts:
+        raise FailedTasksError(
+            f"{' and '.join(counts)} failed. Each one's cause and traceback is in "
             f"{places.out.path / 'failures'}. Repeating the command tries them again."
         )

@@ -13,11 +13,13 @@ from offrl.report.folder import OutFolder
 
 # Raise this when a change to the code changes results, so that old ones are not reused.
 RECIPE = 1
-# The stages in the order of their waves, each with the files that a finished task leaves.
+# The files whose presence says that a task of each stage is finished.
 OUTPUTS = {
-    "behaviour": ("replay.safetensors", "policy.safetensors"),
+    "behaviour": ("replay.safetensors", "behaviour.json"),
     "dataset": ("dataset.safetensors",),
+    "model": ("model.safetensors",),
     "trial": ("result.json",),
+    "estimate": ("estimate.json",),
 }
 
 
@@ -60,7 +62,7 @@ def _environment(text: str) -> Environment:
 
 @dataclass(frozen=True)
 class Places:
-    """Trials belong to a sweep's folder. All else is in the store, which sweeps share."""
+    """Trials and estimates belong to a sweep's folder. All else is in the shared store."""
 
     out: OutFolder
     store: Path
@@ -68,10 +70,13 @@ class Places:
     def folder(self, task: Task) -> Path:
         if task.stage == "trial":
             return self.out.trial(task.id)
+        if task.stage == "estimate":
+            return self.out.estimate(task.id).parent
         return self.store / task.stage / task.id
 
     def outputs(self, task: Task) -> list[Path]:
-        return [self.folder(task) / name for name in OUTPUTS[task.stage]]
+        test_set = ("test.safetensors",) if "trajectories" in task.settings else ()
+        return [self.folder(task) / name for name in (*OUTPUTS[task.stage], *test_set)]
 
     def checkpoint(self, task: Task) -> Path:
         return self.folder(task) / "checkpoint.safetensors"

@@ -1,80 +1,22 @@
 """From a trial's resolved config to its chain of tasks, refusing what cannot run."""
 
-import hashlib
 import json
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-from pydantic import BaseModel, ConfigDict, Field
 
 from offrl.algos import ALGORITHMS, BY_KIND
-from offrl.data.coverage import Counter
-from offrl.data.file import load_dataset
+from offrl.collect.learners import LEARNERS
+from offrl.collect.schemes import LEVELS
 from offrl.data.spaces import Spec
 from offrl.errors import OffrlError, unknown
 from offrl.runs.checks import check
-from offrl.runs.grid import Tree, flatten
-from offrl.runs.stages.behaviour import LEARNERS
+from offrl.runs.config import Tree, TrialConfig
+from offrl.runs.estimates import checked_settings
+from offrl.runs.grid import flatten
+from offrl.runs.sources import content_hash, open_supplied, plan_users_log
+from offrl.runs.stages.base import transition_bytes
 from offrl.runs.tasks import Task, environment
-from offrl.training.settings import STRICT, Count, schema
-
-Seed = Annotated[int, Field(ge=0, lt=2**63)]
-Share = Annotated[float, Field(ge=0, le=1)]
-
-
-class _Env(BaseModel):
-    model_config = ConfigDict(extra="allow")  # the rest are the environment's own arguments
-
-    name: str
-    discount: Share
-    scale: str
-    edges: int
-
-
-class _Dataset(BaseModel):
-    model_config = STRICT | ConfigDict(coerce_numbers_to_str=True)
-
-    name: str
-    seed: Seed
-    transitions: Count
-    counter: Counter
-    edges: Annotated[int, Field(ge=2, lt=2**16)]
-    epsilon: Share | None = None
-    random_share: Share | None = None
-    path: str | None = None
-
-
-class _Behaviour(BaseModel):
-    model_config = STRICT
-
-    steps: Count
-    points: Count
-    episodes: Count
-    dqn: Tree
-
-
-class _Evaluation(BaseModel):
-    model_config = STRICT
-
-    points: Count
-    episodes: Count
-    final_episodes: Count
-
-
-class _Trial(BaseModel):
-    model_config = STRICT
-
-    seed: Seed
-    steps: Count
-    time_limits: Literal["bootstrap", "terminal"]
-    normalize_observations: bool
-    env: _Env
-    dataset: _Dataset
-    behaviour: _Behaviour
-    evaluation: _Evaluation
-    algo: Tree
-    budget: Tree
+from offrl.training.settings import schema
 
 
 def plan_trials(configs: list[Tree]) -> list[Task]:
@@ -86,20 +28,20 @@ def plan_trials(configs: list[Tree]) -> list[Task]:
 class _Planner:
     def __init__(self) -> None:
         self.tasks: dict[str, Task] = {}
-        self.file = cache(_file)
+        self.users_log, self.supplied = cache(plan_users_log), cache(_supplied)
+        self.estimators = cache(lambda text: checked_settings(json.loads(text)))
 
-    def task(self, stage: str, name: str, settings: Tree, **inputs: Task) -> Task:
-        task = Task(stage, name, settings, inputs)
+    def shared(self, task: Task) -> Task:
         return self.tasks.setdefault(task.id, task)
 
     def trial(self, tree: Tree) -> Task:
-        config = check(_Trial, tree)
+        config = check(TrialConfig, tree)
         env = None
         if config.env.name != "none":
             env = {"name": config.env.name, "options": config.env.model_extra}
-        shown = config.model_dump(include={"steps", "time_limits", "normalize_observations"})
+        shown: Tree = {"steps": config.steps, **config.protocol}
         if config.dataset.path is not None:
-            dataset = self.file(config.dataset.path)
+            dataset = self.users_log(config.dataset.path)
             spec = Spec.from_json(dataset.settings["spec"])
             _check_simulator(env, spec)
             shown["dataset"] = {"path": config.dataset.path, "content": dataset.id[-12:]}
@@ -110,81 +52,110 @@ class _Planner:
             )
         else:
             spec = environment(env).spec
-            dataset, shown["behaviour"] = self._generated(config, env, spec)
-            shown["dataset"] = config.dataset.model_dump(
-                exclude={"name", "seed"}, exclude_none=True
-            )
+            behaviour = self._behaviour(config, env, spec)
+            dataset = self._dataset(config, behaviour)
+            shown["behaviour"] = behaviour.notes["config"]
+            shown["dataset"] = {
+                key: each for key, each in dataset.settings.items() if key != "scheme"
+            }
 
-        algo, values = _algorithm(config.algo, spec)
-        evaluation = config.evaluation.model_dump()
-        settings = {
-            "algo": algo,
-            "values": values,
+        held_out = {"share": config.dataset.held_out, "seed": config.dataset.seed}
+        if config.dataset.name not in LEVELS:
+            shown["dataset"]["held_out"] = config.dataset.held_out
+        common = {
             "seed": config.seed,
-            "steps": config.steps,
-            "budget": config.budget["name"],
-            "time_limits": config.time_limits,
-            "normalize_observations": config.normalize_observations,
-            "env": env,
             "spec": spec.to_json(),
-            "evaluation": evaluation,
+            "held_out": None if config.dataset.name in LEVELS else held_out,
+            **config.protocol,
         }
+        algo, values = _algorithm(config.algo, spec)
+        inputs = {"dataset": dataset}
+        for role, _ in ALGORITHMS[algo].pretrained:
+            own = {
+                "model": role,
+                "values": values[role],
+                "steps": values[role]["steps"],
+                "part": "train",
+            }
+            inputs[role] = self.shared(Task("model", role, common | own, {"dataset": dataset}))
+
+        budget, evaluation = config.budget["name"], config.evaluation.model_dump()
+        own = {"algo": algo, "values": values, "steps": config.steps, "budget": budget}
         options = dict(config.env.model_extra or {})
         names = {
             "env": options.pop("id", config.env.name),
             "dataset": config.dataset.name,
             "algo": algo,
-            "budget": config.budget["name"],
+            "budget": budget,
+            "seed": config.seed,
+            "dataset.seed": config.dataset.seed,
         }
         flat = names | flatten(shown | {"env": options, "algo": values, "evaluation": evaluation})
-        seeds = {"seed": config.seed, "dataset.seed": config.dataset.seed}
-        return Task("trial", algo, settings, {"dataset": dataset}, {"config": flat | seeds})
+        settings = common | own | {"env": env, "evaluation": evaluation}
+        time_limit = environment(env).time_limit if env else dataset.notes.get("time_limit")
+        notes = {
+            "config": flat,
+            "estimators": self.estimators(json.dumps(config.estimators)),
+            "episodes": {"termination": config.env.termination, "time_limit": time_limit},
+        }
+        return Task("trial", algo, settings, inputs, notes)
 
-    def _generated(self, config: _Trial, env: Tree, spec: Spec) -> tuple[Task, Tree]:
-        if spec.actions.kind not in LEARNERS:
-            raise OffrlError(f"There is no algorithm for {spec.actions.kind} actions.")
-        name, learner = LEARNERS[spec.actions.kind]
-        values = check(schema(learner), getattr(config.behaviour, name), f"behaviour.{name}.")
-        online = config.behaviour.model_dump(include={"steps", "points", "episodes"})
-        online[name] = values.model_dump(mode="json")
-        shared = config.model_dump(include={"time_limits", "normalize_observations"})
-        seed = config.dataset.seed
-        behaviour = self.task(
-            "behaviour", env["name"], {"env": env, "seed": seed, **shared, **online}
+    def _behaviour(self, config: TrialConfig, env: Tree, spec: Spec) -> Task:
+        online = config.behaviour.model_dump(include={"steps", "episodes"})
+        paths = [str(Path(each).expanduser().resolve()) for each in config.behaviour.policies]
+        if paths:
+            online["supplied"] = [self.supplied(path, json.dumps(env)) for path in paths]
+            settings = online
+        else:
+            learner = LEARNERS[spec.actions.kind]
+            values = getattr(config.behaviour, learner.name)
+            values = check(schema(learner.config), values, f"behaviour.{learner.name}.")
+            online |= {
+                "points": config.behaviour.points,
+                learner.name: values.model_dump(mode="json"),
+            }
+            online["normalize"] = config.behaviour.normalize
+            settings = online | {"time_limits": config.time_limits}
+        settings = settings | {"env": env, "seed": config.dataset.seed}
+        return self.shared(
+            Task("behaviour", env["name"], settings, {}, {"paths": paths, "config": online})
         )
-        common = config.dataset.model_dump(include={"transitions", "counter", "edges"})
 
-        def scheme(name: str, extra: Tree, **inputs: Task) -> Task:
-            settings = {"scheme": name, **common, **extra}
-            return self.task(
-                "dataset", f"{env['name']}-{name}", settings, behaviour=behaviour, **inputs
+    def _dataset(self, config: TrialConfig, behaviour: Task) -> Task:
+        given, env = config.dataset, environment(behaviour.settings["env"])
+
+        def scheme(name: str, *keys: str, **inputs: Task) -> Task:
+            settings = given.model_dump(include={"counter", "edges", *keys}, exclude_none=True)
+            steps = settings.get("transitions") or 1.1 * settings["trajectories"] * env.time_limit
+            size = {
+                "bytes": int(steps * transition_bytes(env.spec, env.stored_type)),
+                "has_probs": env.spec.actions.kind == "discrete",
+            }
+            inputs["behaviour"] = behaviour
+            return self.shared(
+                Task("dataset", f"{env.name}-{name}", {"scheme": name, **settings}, inputs, size)
             )
 
         # Every dataset's TQ is measured from the random one's return.
-        random = scheme("random", {})
-        extra = config.dataset.model_dump(include={"epsilon", "random_share"}, exclude_none=True)
-        match config.dataset.name:
-            case "random":
-                return random, online
-            case "mixed":
-                expert = scheme("expert", {}, random=random)
-                return scheme("mixed", extra, random=random, expert=expert), online
-            case "replay" if config.dataset.transitions > config.behaviour.steps:
-                raise OffrlError(
-                    f"dataset=replay has only behaviour.steps={config.behaviour.steps} "
-                    f"transitions, not {config.dataset.transitions}. Raise behaviour.steps."
-                )
-        return scheme(config.dataset.name, extra, random=random), online
+        random = scheme("random", "transitions")
+        if given.name == "random":
+            return random
+        if given.name in LEVELS:
+            return scheme(given.name, "trajectories", "epsilon", random=random)
+        if given.name == "mixed":
+            expert = scheme("expert", "transitions", random=random)
+            return scheme("mixed", "transitions", "random_share", random=random, expert=expert)
+        if given.name == "replay" and given.transitions > config.behaviour.steps:
+            raise OffrlError(
+                f"dataset=replay has only behaviour.steps={config.behaviour.steps} "
+                f"transitions, not {given.transitions}. Raise behaviour.steps."
+            )
+        return scheme(given.name, "transitions", "epsilon", random=random)
 
 
-def _file(path: str) -> Task:
-    """Known by its content, so that an edited file is a new dataset and a moved one is not."""
-    file = Path(path).expanduser().resolve()
-    spec = load_dataset(file).spec
-    with file.open("rb") as content:
-        digest = hashlib.file_digest(content, "sha256").hexdigest()
-    settings = {"scheme": "file", "sha256": digest, "spec": spec.to_json()}
-    return Task("dataset", "file", settings, {}, {"path": str(file)})
+def _supplied(path: str, env: str) -> str:
+    open_supplied(Path(path), environment(json.loads(env)))
+    return content_hash(Path(path))
 
 
 def _check_simulator(env: Tree | None, spec: Spec) -> None:
@@ -195,7 +166,7 @@ def _check_simulator(env: Tree | None, spec: Spec) -> None:
         )
 
 
-def _algorithm(config: Tree, spec: Spec) -> tuple[str, dict[str, Any]]:
+def _algorithm(config: Tree, spec: Spec) -> tuple[str, Tree]:
     name, fitting = config["name"], BY_KIND[spec.actions.kind]
     if name not in ALGORITHMS:
         raise unknown("algo", name, ALGORITHMS)

@@ -27,19 +27,20 @@ class Buffer(Source):
         for name, (shape, dtype) in layout.items():
             self.register_buffer(name, members.full(0, capacity, *shape, dtype=dtype))
         self.register_buffer("written", members.full(0, 1, dtype=torch.int64))
-        self.register_buffer("sizes", members.full(0, 1, dtype=torch.int64))
+        self.register_buffer("sizes", members.full(1, 1, dtype=torch.int64))
         self.tables = [getattr(self, name).flatten(0, 1) for name in layout]
         self.first = capacity * torch.arange(len(members), device=members.device)[:, None]
 
-    def add(self, step: Batch) -> None:
-        """Store one transition a member, with its observations neither decoded nor scaled."""
-        index = (self.first + self.written % self.capacity).flatten()
-        for table, values in zip(self.tables, step, strict=False):
-            table.index_copy_(0, index, values.flatten(0, 1).to(table))
-        self.written += 1
-        torch.clamp(self.written, max=self.capacity, out=self.sizes)
+    def add(self, steps: Batch, keep: Tensor | None = None) -> None:
+        """Store one transition a member, or those [M, B] marked in `keep`. None is yet scaled."""
+        counts = 1 if keep is None else keep.cumsum(1)
+        index = (self.first + (self.written + counts - 1) % self.capacity).flatten()
+        chosen = slice(None) if keep is None else keep.flatten()
+        for table, values in zip(self.tables, steps, strict=False):
+            table.index_copy_(0, index[chosen], values.flatten(0, 1)[chosen].to(table))
+        self.written += 1 if keep is None else keep.sum(1, keepdim=True)
+        torch.clamp(self.written, 1, self.capacity, out=self.sizes)
 
     def take(self, index: Tensor) -> Batch:
         index = index + self.first
-        obs, action, reward, next_obs, terminated = (rows(table, index) for table in self.tables)
-        return Batch(self._observe(obs), action, reward, self._observe(next_obs), terminated)
+        return self._scaled(Batch(*(rows(table, index) for table in self.tables)))

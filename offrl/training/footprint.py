@@ -1,38 +1,64 @@
-"""How much memory one member of a pack needs, measured on one update."""
+"""How much memory one member of a pack needs, from an update that only works out shapes."""
 
 import json
+import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch.utils._python_dispatch import TorchDispatchMode
 
-from offrl.data.spaces import Discrete, Spec
+from offrl.data.spaces import Spec
 from offrl.nn import Members
-from offrl.training.learner import Learner
+from offrl.training.buffer import Buffer
+from offrl.training.learner import Agent, Learner
 from offrl.training.settings import static_part
-from offrl.training.source import Batch, Source
+from offrl.training.source import Batch
 
 
 @dataclass(frozen=True)
 class Footprint:
-    state: int  # bytes of weights, targets and optimisers
-    saved: int  # bytes that autograd keeps for the backward passes
+    """In bytes."""
+
+    state: int  # weights, targets, optimisers and buffers
+    temporary: int  # the most that an update or a refresh holds at once
+    product: int  # what is stored at the end
 
     @property
     def total(self) -> int:
-        # The check of a captured graph holds two more copies of the state, and gradients are
-        # about one. Temporaries double what is saved, and a graph keeps its own set of both.
-        return 4 * self.state + 4 * self.saved
+        # Checking a captured graph holds two more copies of the state, and the graph keeps its
+        # own temporaries beside those of the eager steps.
+        return 3 * self.state + 2 * self.temporary
 
 
-class _Zeros(Source):
-    def sample(self, size: int) -> Batch:
-        obs, value = torch.zeros(1, size, self.spec.obs_dim), torch.zeros(1, size)
-        discrete = isinstance(self.spec.actions, Discrete)
-        action = value.long() if discrete else torch.zeros(1, size, self.spec.num_actions)
-        return Batch(obs, action, value, obs, value.bool(), action, value)
+class _Peak(TorchDispatchMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.live: dict[int, int] = {}
+        self.most = 0
+
+    def __torch_dispatch__(
+        self, operation: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        result = operation(*args, **(kwargs or {}))
+        if not operation.is_view and not operation._schema.is_mutable:
+            for each in result if isinstance(result, tuple | list) else [result]:
+                storage = each.untyped_storage()
+                self.live[id(storage)] = storage.nbytes()
+                weakref.finalize(storage, self.live.pop, id(storage), None)
+            self.most = max(self.most, sum(self.live.values()))
+        return result
+
+
+class _AnyData(Buffer):
+    answered = False  # whether the next action is a candidate's answer, not the logged one
+
+    def take(self, index: torch.Tensor) -> Batch:
+        batch = super().take(index)
+        answer = batch.reward.new_empty(*index.shape, self.spec.num_actions)
+        following = answer if self.answered else batch.action
+        return batch._replace(next_action=following, return_to_go=batch.reward)
 
 
 _measured: dict[tuple[type, Spec, str], Footprint] = {}
@@ -46,15 +72,16 @@ def footprint(kind: type[Learner], values: Mapping[str, Any], spec: Spec) -> Foo
 
 
 def _measure(kind: type[Learner], values: Mapping[str, Any], spec: Spec) -> Footprint:
-    members = Members([0])
-    learner = kind.build([values], spec, members)
-    saved = 0
-
-    def count(tensor: Tensor) -> Tensor:
-        nonlocal saved
-        saved += tensor.nbytes
-        return tensor
-
-    with torch.autograd.graph.saved_tensors_hooks(count, lambda tensor: tensor):
-        learner.update(_Zeros(spec, members, "footprint"))
-    return Footprint(sum(each.nbytes for each in learner.state_dict().values()), saved)
+    members = Members([0], "meta")
+    learner, data = kind.build([values], spec, members), _AnyData(spec, members, 1)
+    data.answered = learner.needs != "next_action"
+    with _Peak() as peak:
+        if learner.capturable:
+            learner.update(data)
+    sizes = {name: each.nbytes for name, each in learner.state_dict().items()}
+    kept = learner.acting if isinstance(learner, Agent) else ("product", "best")
+    return Footprint(
+        state=sum(sizes.values()),
+        temporary=peak.most + learner.scratch_bytes(),
+        product=sum(size for name, size in sizes.items() if name.split(".")[0] in kept),
+    )

@@ -23,6 +23,7 @@ class Learner(nn.Module):
     steps_per_update: ClassVar[int] = 1
     capturable: ClassVar[bool] = True
     refresh_every: int | None = None
+    validate_every: int | None = None
 
     def __init__(self, cfg: Any, spec: Spec, members: Members) -> None:
         super().__init__()
@@ -46,24 +47,40 @@ class Learner(nn.Module):
     def refresh(self, data: Source) -> None:
         """Work outside the captured update: before the first, then every `refresh_every` steps."""
 
+    def validate(self, data: Source) -> bool:
+        """Called every `validate_every` steps and after the last. True ends the pack's run."""
+        return False
+
+    def scratch_bytes(self) -> int:
+        """The memory that one member needs for work that is not captured."""
+        return 0
+
 
 class Agent(Learner):
     """A learner that can act."""
 
     acting: ClassVar[tuple[str, ...]]  # the attributes that `policy` reads, for the saved policy
+    # For each cached model that it starts from: its key in the settings, and the attribute to fill.
+    pretrained: ClassVar[tuple[tuple[str, str], ...]] = ()
 
     def policy(self, obs: Tensor) -> Distribution:
         """[M, B, D] scaled observations -> what the agent does when it is deployed."""
         raise NotImplementedError
 
-    @torch.no_grad()
-    def act(self, obs: Tensor, stream: Stream) -> Tensor:
-        """Actions for observations that are not yet scaled."""
-        return self.policy(self.scaler(obs)).sample(stream)
+    def exploring(self, obs: Tensor) -> Distribution:
+        """What it does to gather data."""
+        return self.policy(obs)
 
-    def act_on_codes(self, codes: np.ndarray, stream: Stream) -> np.ndarray:
-        """From observations to actions, both in the form that simulators and datasets use."""
+    @torch.no_grad()
+    def act_on_codes(
+        self, codes: np.ndarray, stream: Stream | None = None, explore: bool = False
+    ) -> np.ndarray:
+        """From observations to actions, both in the form that simulators and datasets use.
+
+        Without a stream, it takes the likeliest action.
+        """
         obs = decode(torch.from_numpy(codes).to(self.members.device), self.spec.encoding)
-        action = self.act(obs, stream).cpu().numpy()
+        choice = (self.exploring if explore else self.policy)(self.scaler(obs))
+        action = (choice.mode if stream is None else choice.sample(stream)).cpu().numpy()
         space = self.spec.actions
         return space.to_user(np.nan_to_num(action)) if isinstance(space, Box) else action

@@ -10,7 +10,8 @@ from torch import Tensor
 from offrl.data.dataset import Dataset
 from offrl.data.spaces import Box
 from offrl.errors import OffrlError
-from offrl.nn import Members, Scaler
+from offrl.nn import Members
+from offrl.training.scaling import fit_scales
 from offrl.training.source import Batch, Needs, Source, rows
 
 
@@ -24,6 +25,7 @@ class LoggedData(Source):
         discounts: Sequence[float] = (),
         time_limits_end: bool = False,
         normalize: bool = False,
+        rescale_rewards: bool = False,
     ) -> None:
         """`datasets` has one entry a member, and so has `discounts` if returns are needed."""
         super().__init__(datasets[0].spec, members, "batches")
@@ -48,15 +50,21 @@ class LoggedData(Source):
         self.sizes = torch.tensor([[sizes[key]] for key in keys], device=device)
         self.first = torch.tensor([[firsts[key]] for key in keys], device=device)
         self.first_row = torch.tensor([[first_rows[each]] for each in datasets], device=device)
-        if normalize:
-            fit_scaler(self.scaler, datasets)
+        fit_scales(self, datasets, normalize, rescale_rewards)
+
+    def attach_held_out(self, datasets: Sequence[Dataset], members: Members) -> None:
+        self.held_out = LoggedData(datasets, members, needs="action")
+        self.held_out.scaler.load_state_dict(self.scaler.state_dict())
+        self.held_out.reward_unit = self.reward_unit
 
     def take(self, index: Tensor) -> Batch:
         index = index + self.first
         taken = {name: _widen(rows(column, index)) for name, column in self.columns.items()}
+        if "return_to_go" in taken:
+            taken["return_to_go"] = taken["return_to_go"] / self.reward_unit
         row = taken.pop("row") + self.first_row
-        obs = self._observe(rows(self.observations, row))
-        return Batch(obs=obs, next_obs=self._observe(rows(self.observations, row + 1)), **taken)
+        obs, next_obs = rows(self.observations, row), rows(self.observations, row + 1)
+        return self._scaled(Batch(obs=obs, next_obs=next_obs, **taken))
 
 
 def _columns(
@@ -109,24 +117,3 @@ def _join(parts: list[np.ndarray], device: torch.device) -> Tensor:
 
 def _widen(values: Tensor) -> Tensor:
     return values if values.dtype in (torch.float32, torch.bool) else values.long()
-
-
-def fit_scaler(scaler: Scaler, datasets: Sequence[Dataset]) -> None:
-    """Standardise each member's observations with the statistics of its dataset."""
-    statistics = {dataset: _statistics(dataset) for dataset in dict.fromkeys(datasets)}
-    mean, spread = torch.tensor(np.array([statistics[each] for each in datasets])).split(1, dim=1)
-    scaler.mean.copy_(mean)
-    scaler.spread.copy_(spread)
-
-
-def _statistics(dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
-    count, size = dataset.observations.shape
-    encoding = dataset.spec.encoding
-    if encoding.divisor != 1:
-        # Grid codes are scaled already. Standardising would blow up the cells that seldom change.
-        return np.zeros(size), np.ones(size)
-    chunks = np.array_split(dataset.observations, count // 2**16 + 1)
-    mean = sum(encoding.decode(chunk).sum(0, dtype=np.float64) for chunk in chunks) / count
-    spread = np.sqrt(sum(((encoding.decode(chunk) - mean) ** 2).sum(0) for chunk in chunks) / count)
-    constant = spread <= 1e-7 * np.abs(mean) + 1e-30
-    return np.asarray(mean), np.where(constant, 1, spread)

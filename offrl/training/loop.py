@@ -51,13 +51,18 @@ class Run:
             while self.step < mark:
                 watch()
                 self.advance()
-            self._record()
+            self._record(mark)
             if self.diverged_by.all():
                 return
 
     def advance(self) -> None:
         self.update()
         self.step += self.learner.steps_per_update
+        period = self.learner.validate_every
+        if period and (self.updates % period == 0 or self.step >= self.marks[-1]):
+            with torch.no_grad():
+                if self.learner.validate(self.data):
+                    self.step = self.marks[-1]
 
     def update(self) -> None:
         period = self.learner.refresh_every
@@ -70,7 +75,7 @@ class Run:
         self._update()
         self.updates += 1
         for target in self._targets:
-            if self.updates % target.period == 0:
+            if target.period and self.updates % target.period == 0:
                 target.overwrite()
 
     def eager_update(self) -> None:
@@ -80,15 +85,15 @@ class Run:
         self._totals[:, 0] += 1
         self._totals[:, 1 : 1 + len(means)] += torch.stack(means, 1)
 
-    def _record(self) -> None:
+    def _record(self, mark: int) -> None:
         totals = self._totals.cpu().numpy()
         finite = [each.flatten(1).isfinite().all(1) for each in self.learner.parameters()]
         healthy = np.isfinite(totals).all(1) & torch.stack(finite).all(0).cpu().numpy()
-        self.diverged_by[~healthy & (self.diverged_by == 0)] = self.step
+        self.diverged_by[~healthy & (self.diverged_by == 0)] = mark
         means = totals[:, 1:] / np.maximum(totals[:, :1], 1)
         entry = dict(zip(self._metric_names, means.T, strict=False))
         if self.evaluate:
-            entry |= self.evaluate(self.step, self.diverged_by == 0)
+            entry |= self.evaluate(mark, self.diverged_by == 0)
         self.history.append(entry)
         self._totals.zero_()
 

@@ -1,5 +1,6 @@
 """Where a learner draws its batches."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import torch
@@ -11,6 +12,7 @@ from offrl.nn import Members, Scaler
 # What a learner must know about a step. Steps for which it is unknown are never drawn.
 Needs = Literal["action", "next_obs", "next_action", "return_to_go"]
 _ABSENT = torch.empty(0)
+_CHUNK = 2048
 
 
 class Batch(NamedTuple):
@@ -22,6 +24,13 @@ class Batch(NamedTuple):
     # These two are there for a learner that needs them.
     next_action: Tensor = _ABSENT
     return_to_go: Tensor = _ABSENT
+
+
+class Summary(NamedTuple):
+    mean: Tensor  # [M, 1, K], like the others
+    spread: Tensor
+    low: Tensor
+    high: Tensor
 
 
 def decode(codes: Tensor, encoding: Encoding) -> Tensor:
@@ -39,6 +48,8 @@ class Source(nn.Module):
         self.spec = spec
         self.stream = members.stream(purpose)
         self.scaler = Scaler(members, spec.obs_dim)
+        self.reward_unit = members.full(1, 1)  # batches hold rewards divided by this
+        self.held_out: Source | None = None
 
     def sample(self, size: int) -> Batch:
         return self.take(self.stream.integers(self.sizes, size))
@@ -47,8 +58,40 @@ class Source(nn.Module):
         """Each member's transitions at `index` [M, B]."""
         raise NotImplementedError
 
-    def _observe(self, codes: Tensor) -> Tensor:
-        return self.scaler(decode(codes, self.spec.encoding))
+    def _scaled(self, stored: Batch) -> Batch:
+        obs, next_obs = (decode(each, self.spec.encoding) for each in (stored.obs, stored.next_obs))
+        return stored._replace(
+            obs=self.scaler(obs),
+            next_obs=self.scaler(next_obs),
+            reward=stored.reward / self.reward_unit,
+        )
+
+    @torch.no_grad()
+    def summary(self, columns: Callable[[Batch], Tensor]) -> Summary:
+        """Of `columns` [M, B, K] over each member's transitions. Not for a captured update."""
+        parts = []
+        for first in range(0, int(self.sizes.max()), _CHUNK):
+            index = torch.arange(first, first + _CHUNK, device=self.sizes.device)
+            values = columns(self.take(index % self.sizes)).double()
+            counted = values * (index < self.sizes)[..., None]
+            parts.append([counted.sum(1), counted.square().sum(1), values.amin(1), values.amax(1)])
+        sums, squares, lows, highs = zip(*parts, strict=True)
+        mean, mean_square = sum(sums) / self.sizes, sum(squares) / self.sizes
+        spread = (mean_square - mean.square()).clamp(min=0).sqrt()
+        found = (mean, spread, torch.stack(lows).amin(0), torch.stack(highs).amax(0))
+        return Summary(*(each[:, None].float() for each in found))
+
+    def can_end(self) -> Tensor:
+        """[M, 1] whether any transition terminates."""
+        return self.summary(lambda batch: batch.terminated[..., None]).high[..., 0] > 0
+
+    def reward_range(self) -> tuple[Tensor, Tensor]:
+        """[M, 1] each. Where episodes can end it covers 0, the reward from then on."""
+        seen, can_end = self.summary(lambda batch: batch.reward[..., None]), self.can_end()
+        low, high = seen.low[..., 0], seen.high[..., 0]
+        return torch.where(can_end, low.clamp(max=0), low), torch.where(
+            can_end, high.clamp(min=0), high
+        )
 
 
 def rows(table: Tensor, index: Tensor) -> Tensor:

@@ -3,7 +3,8 @@ import pytest
 import torch
 
 from offrl.algos import ALGORITHMS
-from offrl.collect.online import OnlineRun, decaying_epsilon
+from offrl.collect.learners import decaying_epsilon
+from offrl.collect.online import OnlineRun
 from offrl.data.dataset import ARRAYS
 from offrl.envs.simulators import Environment, InProcess
 from offrl.nn import Members

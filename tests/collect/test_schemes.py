@@ -3,15 +3,15 @@ import pytest
 
 from offrl.algos import ALGORITHMS
 from offrl.collect.episodes import collect, generator
-from offrl.collect.schemes import epsilon_greedy, mix, uniform
-from offrl.data.coverage import Grid, count_pairs
+from offrl.collect.schemes import mix, noisy, uniform
+from offrl.data.coverage import Axes, Grid, count_pairs
 from offrl.envs.simulators import Environment, InProcess
 from offrl.nn import Members
 from tests.helpers import settings
 
 
 def random_data(env, size, seed=0):
-    return collect(InProcess(env), uniform(env.spec), size, generator(seed, "random"))
+    return collect(InProcess(env), uniform(env.spec), generator(seed, "random"), transitions=size)
 
 
 # Ranges of the study's five runs (Tables A.6 and A.8). The grids span a replay dataset.
@@ -32,7 +32,7 @@ def test_random_data_matches_the_study(name, low, high, returns, pairs):
     data = random_data(Environment(name), 100_000, seed=42)
     assert len(data) == 100_000
     assert returns[0] <= data.mean_return <= returns[1]
-    assert pairs[0] <= count_pairs(data, Grid(np.array(low), np.array(high), 100)) <= pairs[1]
+    assert pairs[0] <= count_pairs(data, Grid(Axes(np.array(low), np.array(high), 100))) <= pairs[1]
 
 
 def test_time_limits_are_truncations_and_the_last_episode_is_cut():
@@ -53,7 +53,7 @@ def test_short_episodes_are_not_favoured():
 def test_noisy_data_has_its_share_of_other_actions_and_their_probabilities():
     env = Environment("mountaincar")
     agent = ALGORITHMS["dqn"].build([settings("dqn")], env.spec, Members([0]))
-    data = collect(InProcess(env), epsilon_greedy(agent, 0.3), 6000, generator(0, "noisy"))
+    data = collect(InProcess(env), noisy(agent, 0.3), generator(0, "noisy"), transitions=6000)
     greedy = agent.act_on_codes(data.obs[None], agent.noise)[0] == data.actions
     assert greedy.mean() == pytest.approx(0.8, abs=0.02)
     np.testing.assert_allclose(data.action_probs, np.where(greedy, 0.8, 0.1), rtol=1e-6)

@@ -3,7 +3,7 @@ import pytest
 
 from offrl import Dataset, Discrete
 from offrl.data import coverage
-from offrl.data.coverage import Grid, count_pairs
+from offrl.data.coverage import Axes, Grid, count_pairs
 from offrl.data.measures import References, measure, normalize
 
 
@@ -13,7 +13,7 @@ def dataset(obs, actions):
 
 
 def test_a_bin_is_the_number_of_edges_at_or_below_the_value():
-    grid = Grid(np.array([0.0]), np.array([1.0]), edges=3)
+    grid = Axes(np.array([0.0]), np.array([1.0]), edges=3)
     values = np.array([[-1, 0, 0.49, 0.5, 1, 7]]).T
     assert grid.bins(values)[:, 0].tolist() == [0, 1, 1, 2, 3, 3]
 

@@ -46,7 +46,7 @@ def test_dry_run_counts(train, tmp_path, arguments, trials):
         ("env=gymnasium", "env.id needs a value"),
         ("env=gymnasium env.id=Nowhere-v0", "Nowhere"),
         ("env=none", "dataset=file"),
-        ("dataset=file dataset.path=nowhere", "no dataset file at"),
+        ("dataset=file dataset.path=nowhere", "no offrl dataset file at"),
         ("dataset=[random,expert]", "dataset"),
         ("sweep=quickstart,dataset_study", "cannot be swept"),
         ("seed=range(1000000000)", "at most"),

@@ -34,7 +34,7 @@ def read(file):
 
 def assert_no_corrupt_file(folder):
     for file in folder.rglob("*.safetensors"):
-        archive.load(file, "dataset" if file.stem == "replay" else file.stem)
+        archive.load(file, kind=None)
 
 
 def test_ten_kills_change_no_result(train, tmp_path):

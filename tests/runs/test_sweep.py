@@ -15,7 +15,11 @@ ENVS = ["cartpole", "mountaincar", "lavagap", "dynamic_obstacles", "breakout", "
 
 
 def stamps(folder):
-    return {file: file.stat().st_mtime_ns for file in folder.rglob("*.safetensors")}
+    return {
+        file: file.stat().st_mtime_ns
+        for file in folder.rglob("*.safetensors")
+        if "snapshots" not in file.parts
+    }
 
 
 def test_every_algorithm_runs_on_every_scheme(train, tmp_path):
@@ -89,7 +93,7 @@ def test_a_file_is_known_by_its_content_and_needs_no_simulator(train, tmp_path):
     assert "does not fit env=cartpole" in train(*arguments, "env=cartpole")[1]
 
 
-@pytest.mark.parametrize("pattern", ["dataset/*-replay-*/dataset.*", "behaviour/*/policy.*"])
+@pytest.mark.parametrize("pattern", ["dataset/*-replay-*/dataset.*", "behaviour/*/policies/1.*"])
 def test_a_damaged_cache_file_is_named_and_its_remedy_works(train, tmp_path, pattern):
     train()
     finished = fingerprint(tmp_path)
@@ -99,9 +103,10 @@ def test_a_damaged_cache_file_is_named_and_its_remedy_works(train, tmp_path, pat
     code, output = train(*more)
     assert code == 1
     assert f"{file} is damaged" in output
-    assert "Delete it" in output
+    folder = next(each for each in file.parents if each.parents[1].name == "store")
+    assert f"Delete the folder {folder} " in output
     assert fingerprint(tmp_path) == finished
-    file.unlink()
+    shutil.rmtree(folder)
     assert train(*more)[0] == 0
 
 

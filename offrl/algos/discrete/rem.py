@@ -19,7 +19,7 @@ class Config(TargetConfig):
 class Heads(MLP):
     """A Q-network with several heads, of which it returns a mixture."""
 
-    def forward(self, obs: Tensor, mixture: Tensor | None = None) -> Tensor:
+    def forward(self, obs: Tensor, mixture: Tensor | None = None) -> Tensor:  # type: ignore[override]
         """[M, B, D] and weights [M, heads] -> [M, B, A]. Without weights, the mean."""
 
         # The heads are linear, so mixing their weights is the same and far cheaper.

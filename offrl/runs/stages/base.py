@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from offrl.data.spaces import Discrete
-from offrl.envs.simulators import Environment
+import numpy as np
+
+from offrl.data.spaces import Discrete, Spec
 from offrl.runs.tasks import Task
 from offrl.runs.workbench import Workbench
 
@@ -35,8 +36,7 @@ class Stage:
         raise NotImplementedError
 
 
-def transition_bytes(env: Environment) -> int:
-    spec = env.spec
+def transition_bytes(spec: Spec, stored_type: np.dtype) -> int:
     action = 1 if isinstance(spec.actions, Discrete) else 4 * spec.num_actions
     # A tenth more observations than steps allows for short episodes' final ones.
-    return int(1.1 * spec.obs_dim * env.stored_type.itemsize) + action + 14
+    return int(1.1 * spec.obs_dim * stored_type.itemsize) + action + 14

@@ -1,100 +1,143 @@
-"""The online run: a behaviour policy, and the log of its training."""
+"""The policies that make the data, and their log: from an online run, or from a user's files."""
 
 from contextlib import closing
-from dataclasses import dataclass, fields
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from pydantic import Field
 
-from offrl.algos.bellman import TargetConfig
-from offrl.algos.discrete.dqn import DQN
-from offrl.algos.policy import save_policy
+from offrl.algos.policy import load_agents, save_policy
 from offrl.archive import Arrays
 from offrl.collect.episodes import collect, generator
-from offrl.collect.online import OnlineRun, decaying_epsilon
-from offrl.collect.schemes import uniform
+from offrl.collect.learners import LEARNERS
+from offrl.collect.online import OnlineRun
+from offrl.collect.schemes import in_turn, level_policies, noisy, uniform
+from offrl.data.dataset import Dataset
 from offrl.data.file import save_dataset
-from offrl.envs.simulators import InProcess
+from offrl.envs.simulators import Simulators
 from offrl.envs.workers import open_simulators
 from offrl.evaluate.online import online_returns
+from offrl.files import write_json
 from offrl.nn import Members
+from offrl.runs.sources import open_supplied
 from offrl.runs.stages.base import Cost, Stage, transition_bytes
 from offrl.runs.tasks import Task, environment
 from offrl.runs.workbench import Workbench
-from offrl.training import Count
 from offrl.training.buffer import Buffer
 from offrl.training.footprint import footprint
-from offrl.training.logged import fit_scaler
 from offrl.training.loop import evaluation_marks
+from offrl.training.scaling import fit_scales
 
-_PROBE_STEPS = 1000  # random steps whose statistics scale the online learner's observations
-
-
-@dataclass(frozen=True)
-class OnlineDQN(TargetConfig):
-    buffer: Count
-    warm_up: Annotated[int, Field(ge=0)]
-    final_epsilon: Annotated[float, Field(ge=0, le=1)]
-    epsilon_updates: Count
+_PROBE_STEPS = 1000  # at least; random steps that give the scales and the lowest level
+_KEPT_POLICIES = 13
 
 
-LEARNERS = {"discrete": ("dqn", OnlineDQN)}
-
-
-def _agent_values(task: Task) -> dict[str, Any]:
-    return {each.name: task.settings["dqn"][each.name] for each in fields(TargetConfig)}
+def policy_file(folder: Path, index: int) -> Path:
+    return folder / "policies" / f"{index}.safetensors"
 
 
 class BehaviourStage(Stage):
     plural = "behaviour policies"
 
     def pack_key(self, task: Task) -> Any:
-        return {**task.settings, "seed": None}
+        return task.id if "supplied" in task.settings else {**task.settings, "seed": None}
 
     def cost(self, task: Task) -> Cost:
         env, steps = environment(task.settings["env"]), task.settings["steps"]
-        network = footprint(DQN, _agent_values(task), env.spec)
-        log = steps * transition_bytes(env)
-        buffer = 2 * min(task.settings["dqn"]["buffer"], steps) * transition_bytes(env)
-        return Cost(disk=log + network.state // 4, device=network.total + 3 * buffer, host=2 * log)
+        log = steps * transition_bytes(env.spec, env.stored_type)
+        if "supplied" in task.settings:
+            return Cost(disk=log, device=1, host=2 * log)
+        learner = LEARNERS[env.spec.actions.kind]
+        values = task.settings[learner.name]
+        network = footprint(learner.agent, values, env.spec)
+        buffer = 2 * log * min(values["buffer"], steps) // steps
+        return Cost(log + _KEPT_POLICIES * network.product, network.total + 3 * buffer, 2 * log)
 
     def run(self, tasks: list[Task], bench: Workbench) -> None:
-        settings, online = tasks[0].settings, tasks[0].settings["dqn"]
-        env, steps = environment(settings["env"]), settings["steps"]
-        members = Members([task.settings["seed"] for task in tasks], bench.device)
-        agent = DQN.build([_agent_values(task) for task in tasks], env.spec, members)
-        stored_type = torch.from_numpy(np.empty(0, env.stored_type)).dtype
-        buffer = Buffer(env.spec, members, min(online["buffer"], steps), stored_type)
-        with closing(InProcess(env)) as own, closing(open_simulators(env, bench.cores)) as others:
-            if settings["normalize_observations"]:
-                probes = [
-                    collect(others, uniform(env.spec), _PROBE_STEPS, generator(seed, "probe"))
-                    for seed in members.seeds
-                ]
-                fit_scaler(buffer.scaler, probes)
+        env = environment(tasks[0].settings["env"])
+        with closing(open_simulators(env, bench.cores)) as simulators:
+            size, explore = max(_PROBE_STEPS, env.time_limit), uniform(env.spec)
+            probes = [
+                collect(
+                    simulators, explore, generator(task.settings["seed"], "probe"), transitions=size
+                )
+                for task in tasks
+            ]
+            if "supplied" in tasks[0].settings:
+                _adopt(tasks[0], probes[0], simulators, bench)
+            else:
+                _train(tasks, probes, simulators, bench)
 
-            def evaluate(step: int, healthy: np.ndarray) -> Arrays:
-                returns = online_returns(agent, others, healthy, settings["episodes"], bench.watch)
-                return {"return": returns.mean(1)}
 
-            run = OnlineRun(
-                agent,
-                buffer,
-                evaluation_marks(steps, settings["points"]),
-                evaluate,
-                simulators=own,
-                explore=decaying_epsilon(online["final_epsilon"], online["epsilon_updates"]),
-                warm_up=online["warm_up"],
-                time_limits_end=settings["time_limits"] == "terminal",
+def _train(
+    tasks: list[Task], probes: list[Dataset], simulators: Simulators, bench: Workbench
+) -> None:
+    settings, env = tasks[0].settings, simulators.env
+    learner = LEARNERS[env.spec.actions.kind]
+    online, steps = settings[learner.name], settings["steps"]
+    values = learner.agent_values(online)
+    members = Members([task.settings["seed"] for task in tasks], bench.device)
+    agent = learner.agent.build([values] * len(tasks), env.spec, members)
+    stored_type = torch.from_numpy(np.empty(0, env.stored_type)).dtype
+    buffer = Buffer(env.spec, members, min(online["buffer"], steps), stored_type)
+    fit_scales(buffer, probes, settings["normalize"], settings["normalize"])
+
+    def evaluate(step: int, healthy: np.ndarray) -> Arrays:
+        for member, task in enumerate(tasks):
+            save_policy(
+                policy_file(bench.places.folder(task), len(run.history)), agent, member, values
             )
-            for member, task in bench.train(run, tasks):
-                replay, policy = bench.places.outputs(task)
-                curve = {
-                    "steps": run.marks,
-                    "returns": np.array(run.curves(member)["return"]).tolist(),
-                }
-                policy.unlink(missing_ok=True)  # it must never pair with another run's log
-                save_dataset(run.finish(member), replay)
-                save_policy(policy, agent, member, _agent_values(task), curve=curve)
+        returns = online_returns(agent, simulators, healthy, settings["episodes"], bench.watch)
+        return {"return": returns.mean(1)}
+
+    with closing(open_simulators(env, cores=1)) as own:
+        run = OnlineRun(
+            agent,
+            buffer,
+            evaluation_marks(steps, settings["points"]),
+            evaluate,
+            simulators=own,
+            explore=learner.explore(online),
+            warm_up=online["warm_up"],
+            time_limits_end=settings["time_limits"] == "terminal",
+        )
+        for member, task in bench.train(run, tasks):
+            returns = np.array(run.curves(member)["return"]).tolist()
+            curve = {"steps": run.marks, "returns": returns, "expert": len(returns) - 1}
+            _finish(task, run.finish(member), curve, probes[member], bench)
+
+
+def _adopt(task: Task, probe: Dataset, simulators: Simulators, bench: Workbench) -> None:
+    """There is no training log, so the policies and a random one take turns to make one."""
+    env, settings, folder = simulators.env, task.settings, bench.places.folder(task)
+    returns, behaviours = [], [uniform(env.spec)]
+    for index, (path, content) in enumerate(
+        zip(task.notes["paths"], settings["supplied"], strict=True)
+    ):
+        agent, values = open_supplied(Path(path), env, content)
+        save_policy(policy_file(folder, index), agent, 0, values)
+        agent = load_agents([policy_file(folder, index)], Members([settings["seed"] + index]))
+        played = online_returns(
+            agent, simulators, np.ones(1, bool), settings["episodes"], bench.watch
+        )
+        returns.append(float(played.mean()))
+        behaviours.append(noisy(agent, 0.2, own_noise=True))
+    random = generator(settings["seed"], "replay")
+    log = collect(
+        simulators, in_turn(behaviours), random, bench.watch, transitions=settings["steps"]
+    )
+    _finish(task, log, {"returns": returns, "expert": int(np.argmax(returns))}, probe, bench)
+
+
+def _finish(
+    task: Task, log: Dataset, curve: dict[str, Any], probe: Dataset, bench: Workbench
+) -> None:
+    replay, summary = bench.places.outputs(task)
+    levels = level_policies(curve["returns"], probe.mean_return or 0)
+    summary.unlink(missing_ok=True)  # it must never pair with another run's log
+    save_dataset(log, replay)
+    write_json(summary, curve | {"levels": levels})
+    used = {index for level in levels.values() for part in level.values() for index in part}
+    for index in set(range(len(curve["returns"]))) - used - {curve["expert"]}:
+        policy_file(summary.parent, index).unlink(missing_ok=True)

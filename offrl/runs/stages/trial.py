@@ -1,78 +1,88 @@
 """A trial: train an algorithm on a dataset, and play it where there is a simulator."""
 
 from contextlib import ExitStack, closing
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from offrl.algos import ALGORITHMS
 from offrl.algos.policy import save_policy
 from offrl.archive import Arrays
-from offrl.data.spaces import Spec
 from offrl.envs.workers import open_simulators
 from offrl.evaluate.online import online_returns
-from offrl.nn import Members
 from offrl.runs.results import write_result
-from offrl.runs.stages.base import Cost, Stage
-from offrl.runs.stages.dataset import DatasetStage, open_dataset
+from offrl.runs.stages.base import Cost
+from offrl.runs.stages.dataset import open_parts
+from offrl.runs.stages.model import LearningStage, load_models
 from offrl.runs.tasks import Task, environment
 from offrl.runs.workbench import Workbench
-from offrl.training.footprint import footprint
-from offrl.training.logged import LoggedData
+from offrl.training import Learner
 from offrl.training.loop import Run, evaluation_marks
-from offrl.training.settings import static_part
 
 
-class TrialStage(Stage):
+def snapshot_steps(task: Task) -> list[int]:
+    """The marks nearest to a half, a quarter, ... of training, since learners often peak early."""
+    steps, evaluation = task.settings["steps"], task.settings["evaluation"]
+    marks = evaluation_marks(steps, evaluation["points"])
+    wanted = (steps / 2**halvings for halvings in range(1, evaluation["snapshots"] + 1))
+    return sorted({min(marks, key=lambda mark: abs(mark - step)) for step in wanted} - {steps})
+
+
+class TrialStage(LearningStage):
     plural = "trials"
 
-    def pack_key(self, task: Task) -> Any:
-        settings = task.settings
-        static = static_part(ALGORITHMS[settings["algo"]].config(), settings["values"])
-        return {**settings, "values": static, "seed": None}
+    def learner(self, task: Task) -> type[Learner]:
+        return ALGORITHMS[task.settings["algo"]]
 
     def cost(self, task: Task) -> Cost:
-        settings, dataset = task.settings, task.inputs["dataset"]
-        spec = Spec.from_json(settings["spec"])
-        network = footprint(ALGORITHMS[settings["algo"]], settings["values"], spec)
-        evaluation = settings["evaluation"]
+        cost, evaluation = super().cost(task), task.settings["evaluation"]
         curves = evaluation["points"] * (150 + 25 * evaluation["episodes"])
-        return Cost(
-            disk=network.state // 4 + curves,
-            device=network.total,
-            shared={dataset.id: DatasetStage().cost(dataset).disk},
-        )
+        return replace(cost, disk=cost.disk * (1 + evaluation["snapshots"]) + curves)
 
     def run(self, tasks: list[Task], bench: Workbench) -> None:
-        settings, evaluation = tasks[0].settings, tasks[0].settings["evaluation"]
-        sources = {task.inputs["dataset"].id: task.inputs["dataset"] for task in tasks}
-        opened = {name: open_dataset(source, bench.places) for name, source in sources.items()}
-        datasets = [opened[task.inputs["dataset"].id] for task in tasks]
-        values = [task.settings["values"] for task in tasks]
-        members = Members([task.settings["seed"] for task in tasks], bench.device)
-        agent = ALGORITHMS[settings["algo"]].build(values, datasets[0].spec, members)
-        data = LoggedData(
-            datasets,
-            members,
-            needs=agent.needs,
-            discounts=[each.get("discount", 0) for each in values],
-            time_limits_end=settings["time_limits"] == "terminal",
-            normalize=settings["normalize_observations"],
+        settings, evaluation, out = (
+            tasks[0].settings,
+            tasks[0].settings["evaluation"],
+            bench.places.out,
         )
-        run = Run(agent, data, evaluation_marks(settings["steps"], evaluation["points"]))
+        parts, snapshots = open_parts(tasks, bench.places), snapshot_steps(tasks[0])
+        agent, data = self.prepare(tasks, [each.train for each in parts], parts, bench)
+        for role, attribute in agent.pretrained:
+            load_models(
+                getattr(agent, attribute), [task.inputs[role] for task in tasks], bench.places
+            )
+
+        def save(member: int, step: int | None) -> None:
+            task = tasks[member]
+            names = parts[member].whole.provenance.get("columns", {})
+            save_policy(
+                out.policy(task.id, step),
+                agent,
+                member,
+                task.settings["values"],
+                trial=task.id,
+                columns=names,
+            )
+
         with ExitStack() as stack:
+            simulators = None
             if settings["env"]:
-                simulators = open_simulators(environment(settings["env"]), bench.cores)
-                stack.enter_context(closing(simulators))
+                env = environment(settings["env"])
+                simulators = stack.enter_context(closing(open_simulators(env, bench.cores)))
 
-                def evaluate(step: int, healthy: np.ndarray) -> Arrays:
-                    last = len(run.history) == len(run.marks) - 1
-                    episodes = evaluation["final_episodes" if last else "episodes"]
-                    returns = online_returns(agent, simulators, healthy, episodes, bench.watch)
-                    return {"returns": returns}
+            def evaluate(step: int, healthy: np.ndarray) -> Arrays:
+                for member in np.flatnonzero(healthy).tolist() if step in snapshots else ():
+                    save(member, step)
+                if simulators is None:
+                    return {}
+                episodes = evaluation["final_episodes" if step == settings["steps"] else "episodes"]
+                return {
+                    "returns": online_returns(agent, simulators, healthy, episodes, bench.watch)
+                }
 
-                run.evaluate = evaluate
+            run = Run(
+                agent, data, evaluation_marks(settings["steps"], evaluation["points"]), evaluate
+            )
             for member, task in bench.train(run, tasks):
-                policy = bench.places.folder(task) / "policy.safetensors"
-                save_policy(policy, agent, member, values[member], trial=task.id)
-                write_result(task, run, member, datasets[member], bench.places.out)
+                save(member, None)
+                write_result(task, run, member, parts[member].whole, bench.places)

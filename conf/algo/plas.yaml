@@ -1,0 +1,20 @@
+name: plas
+steps: ${budget.continuous.steps}
+
+# Static: trials that differ here train in separate packs.
+hidden: ${budget.continuous.hidden}
+critic_hidden: ${algo.hidden}
+batch_size: ${budget.bcq.batch_size}
+vae:  # trained once for each dataset and seed
+  steps: ${budget.continuous.steps}
+  hidden: ${algo.hidden}
+  batch_size: ${algo.batch_size}
+  lr: ${budget.continuous.slow_lr}
+  kl_weight: 0.5
+
+# Per member: these can vary within a pack.
+actor_lr: ${budget.continuous.slow_lr}
+critic_lr: 1.0e-3
+discount: ${env.discount}
+target_rate: ${budget.continuous.target_rate}
+perturbation: 0.05  # Phi in the paper; 0 turns it off

@@ -1,0 +1,4 @@
+name: pendulum
+family: pendulum
+discount: 0.99
+termination: never

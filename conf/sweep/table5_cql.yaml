@@ -1,0 +1,5 @@
+# @package _global_
+defaults: [table5, _self_]
+hydra:
+  sweeper:
+    only: {algo: cql}

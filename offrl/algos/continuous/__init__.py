@@ -1,0 +1,1 @@
+"""Model-free algorithms for real-valued actions."""

@@ -1,0 +1,88 @@
+"""Model-based offline policy optimisation (Yu et al. 2020, arXiv:2005.13239).
+
+SAC learns mostly from short rollouts, whose rewards are lowered by the model's uncertainty. Unlike
+in NeoRL's runs, a rollout ends where the episode would.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from offrl.algos.bellman import PolyakConfig
+from offrl.algos.soft import SoftCritic
+from offrl.data.spaces import Spec
+from offrl.models.actors import SquashedActor
+from offrl.models.dynamics import Dynamics, DynamicsConfig
+from offrl.models.termination import Termination
+from offrl.nn import Fixed, Members
+from offrl.training import Agent, Batch, Choice, Count, Metrics, NonNegative, Source, each
+from offrl.training.buffer import Buffer
+
+_AT_ONCE = 2048  # rollouts, which bounds the memory
+
+
+@dataclass(frozen=True)
+class Config(PolyakConfig):
+    dynamics: DynamicsConfig
+    termination: Termination
+    horizon: Count
+    rollouts: Count
+    rollout_every: Count
+    kept_rounds: Count
+    real_share: Annotated[float, Field(ge=0, lt=1)]
+    uncertainty: Annotated[Choice, each(Literal["aleatoric", "disagreement"])]
+    penalty_weight: NonNegative
+
+
+class MOPO(Agent):
+    cfg: Config
+    acting = ("actor",)
+    pretrained = (("dynamics", "dynamics"),)
+
+    def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
+        super().__init__(cfg, spec, members)
+        self.refresh_every = cfg.rollout_every
+        self.dynamics = Dynamics(members, spec, cfg.dynamics).requires_grad_(False)
+        self.actor = SquashedActor(members, spec, cfg.hidden)
+        self.critic = SoftCritic(cfg, spec, members, self.actor)
+        self.imagined = Buffer(spec, members, cfg.rollouts * cfg.horizon * cfg.kept_rounds)
+
+    def policy(self, obs: Tensor) -> Fixed:
+        return Fixed(self.actor(obs).mode)
+
+    def scratch_bytes(self) -> int:
+        return 3 * 4 * _AT_ONCE * self.dynamics.count * max(self.cfg.dynamics.hidden, default=1)
+
+    @torch.no_grad()
+    def refresh(self, data: Source) -> None:
+        cfg, model = self.cfg, self.dynamics
+        for first in range(0, cfg.rollouts, _AT_ONCE):
+            obs = data.sample(min(_AT_ONCE, cfg.rollouts - first)).obs
+            alive = torch.ones_like(obs[..., 0], dtype=torch.bool)
+            for _ in range(cfg.horizon):
+                action = self.actor(obs).sample(self.noise)
+                expected = model.predict(obs, action)
+                step = model.sample(
+                    obs, model.choose(expected, self.noise), cfg.termination, self.noise
+                )
+                aleatoric = model.aleatoric(expected, data.reward_unit)
+                uncertainty = torch.where(
+                    cfg.uncertainty["aleatoric"], aleatoric, model.disagreement(expected)
+                )
+                reward = step.reward - cfg.penalty_weight * uncertainty / data.reward_unit
+                imagined = Batch(obs, action, reward, step.next_obs, step.terminated)
+                self.imagined.add(imagined, keep=alive & step.valid)
+                obs, alive = step.next_obs, alive & ~step.terminated
+
+    def update(self, data: Source) -> Metrics:
+        real = int(self.cfg.real_share * self.cfg.batch_size)
+        parts = [self.imagined.sample(self.cfg.batch_size - real)]
+        if real:
+            parts.append(data.sample(real))
+        batch = Batch(
+            *(torch.cat(column, 1) for column in zip(*(part[:5] for part in parts), strict=True))
+        )
+        return self.critic.step(self.actor, batch, self.noise)

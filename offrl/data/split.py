@@ -1,0 +1,38 @@
+"""Holding out whole episodes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from offrl.data.dataset import Dataset
+
+
+def take_episodes(dataset: Dataset, chosen: np.ndarray) -> Dataset:
+    """The episodes marked in `chosen` [E], in their order."""
+    steps, lengths = chosen.repeat(dataset.episode_lengths), dataset.episode_lengths[chosen]
+    return replace(
+        dataset,
+        observations=dataset.observations[chosen.repeat(dataset.episode_lengths + 1)],
+        actions=dataset.actions[steps],
+        rewards=dataset.rewards[steps],
+        terminated=dataset.terminated[steps],
+        truncated=dataset.truncated[steps],
+        action_probs=None if dataset.action_probs is None else dataset.action_probs[steps],
+        episode_ends=lengths.cumsum(),
+        starts_at_reset=dataset.starts_at_reset[chosen],
+        has_final_observation=dataset.has_final_observation[chosen],
+    )
+
+
+def hold_out(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset | None]:
+    """The episodes to train on, and a random share of the whole ones, at least one.
+
+    Nothing is held out of a dataset with fewer than two whole episodes.
+    """
+    whole = np.flatnonzero(dataset.finished & dataset.starts_at_reset)
+    count = min(max(1, round(share * len(whole))), len(whole) - 1)
+    if not share or count < 1:
+        return dataset, None
+    chosen = np.zeros(dataset.num_episodes, bool)
+    chosen[np.random.default_rng(seed).choice(whole, count, replace=False)] = True
+    return take_episodes(dataset, ~chosen), take_episodes(dataset, chosen)

@@ -1,0 +1,64 @@
+"""What a candidate would do at each logged observation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from offrl.data.dataset import Dataset
+from offrl.data.spaces import Discrete
+from offrl.nn import Members
+from offrl.training import Agent, Batch
+from offrl.training.logged import LoggedData
+from offrl.training.source import decode, rows
+
+_CHUNK = 1024
+
+
+@torch.no_grad()
+def answers(candidate: Agent, dataset: Dataset) -> np.ndarray:
+    """[N + E, A] for each stored observation: the actions' probabilities, or the action in [-1, 1].
+
+    The candidate gets the raw observation, and scales it in its own way.
+    """
+    parts, discrete = [], isinstance(dataset.spec.actions, Discrete)
+    for codes in torch.from_numpy(dataset.observations).split(_CHUNK):
+        obs = decode(codes[None].to(candidate.members.device), dataset.spec.encoding)
+        choice: Any = candidate.policy(candidate.scaler(obs))
+        parts.append((choice.probs if discrete else choice.mode)[0].cpu().numpy())
+    return np.concatenate(parts)
+
+
+class Answered(LoggedData):
+    """One dataset, in which each member's candidate gives `next_action`, or relabels `action`."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        given: Sequence[np.ndarray],
+        members: Members,
+        *,
+        relabel: bool = False,
+        **options: Any,
+    ) -> None:
+        needs: Any = "action" if relabel else "next_obs"
+        super().__init__([dataset] * len(members), members, needs=needs, **options)
+        self.relabel = relabel
+        self.answers = torch.from_numpy(np.concatenate(given)).to(members.device)
+        self.first_answer = (
+            len(given[0]) * torch.arange(len(members), device=members.device)[:, None]
+        )
+
+    def take(self, index: Tensor) -> Batch:
+        batch, row = super().take(index), rows(self.columns["row"], index) + self.first_answer
+        if self.relabel:
+            return batch._replace(action=rows(self.answers, row))
+        return batch._replace(next_action=rows(self.answers, row + 1))
+
+    def at(self, row: np.ndarray) -> tuple[Tensor, Tensor]:
+        """The scaled observations stored in these rows, and the answers to them: [M, n, ...]."""
+        index = torch.from_numpy(row).to(self.answers.device).expand(len(self.first_answer), -1)
+        obs = self.scaler(decode(rows(self.observations, index), self.spec.encoding))
+        return obs, rows(self.answers, index + self.first_answer)

@@ -1,0 +1,126 @@
+"""Playing a candidate in a learned model, with a penalty for leaving the data.
+
+At each step a rollout loses part of its weight, the more so the more the ensemble disagrees there.
+The lost part earns a poor reward for the rest of the episode, as in MOReL (arXiv:2005.05951).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from offrl.data.dataset import Dataset
+from offrl.evaluate.estimate import Estimate, Interval, Trust, start_rows
+from offrl.models.dynamics import Dynamics
+from offrl.models.termination import Termination
+from offrl.nn import Members
+from offrl.training import Agent
+from offrl.training.logged import LoggedData
+
+_CALIBRATION_STEPS = 4096
+
+
+@dataclass(frozen=True)
+class Rollouts:
+    """Each is [n], in the log's units."""
+
+    plain: np.ndarray  # the return, taking the model at its word
+    careful: np.ndarray  # with the penalty
+    discounted: np.ndarray  # with the penalty
+    within_data: np.ndarray  # the share of the episode that the model could vouch for
+
+
+class World:
+    """A model of one member, calibrated on the dataset from which it was learned."""
+
+    @torch.no_grad()
+    def __init__(
+        self, model: Dynamics, dataset: Dataset, members: Members, rule: Termination
+    ) -> None:
+        self.model, self.members, self.rule = model, members, rule
+        data = LoggedData([dataset], members, normalize=True, rescale_rewards=True)
+        self.reward_unit = float(data.reward_unit)
+        starts = dataset.spec.encoding.decode(dataset.observations[start_rows(dataset)])
+        self.starts = model.source_scaler(torch.from_numpy(starts).to(members.device))
+
+        batch = data.sample(_CALIBRATION_STEPS)
+        expected = model.predict(batch.obs, batch.action)
+        self.usual_disagreement = (
+            model.disagreement(expected, raw=False).quantile(0.99).clamp(min=1e-6)
+        )
+        self.poor_reward = batch.reward.quantile(0.05).clamp(max=0)
+        change = model.change_scaler(
+            torch.cat([batch.next_obs - batch.obs, batch.reward[..., None]], -1)
+        )
+        known = ~batch.terminated[0] if not batch.terminated.all() else batch.terminated[0]
+        change, mean = change[0, known], expected.change.mean.mean(1)[0, known]
+        # The share of the variance of a step's outcome that the model cannot explain.
+        self.unexplained = float(
+            (mean - change).square().sum() / change.square().sum().clamp(min=1e-6)
+        )
+
+    @torch.no_grad()
+    def play(
+        self, candidate: Agent, count: int, horizon: int, discount: float, watch: Callable[[], None]
+    ) -> Rollouts:
+        # Every candidate meets the same starts and the same noise, which sharpens comparisons.
+        model, noise, dice = (
+            self.model,
+            self.members.stream("model"),
+            self.members.stream("actions"),
+        )
+        obs = self.starts[:, noise.integers(self.starts.shape[1], count)[0]]
+        alive, weight = obs.new_ones(2, 1, count)
+        plain, careful, discounted, within, length = obs.new_zeros(5, 1, count, dtype=torch.float64)
+        lost = torch.zeros_like(weight)
+        for time in range(horizon):
+            watch()
+            raw = model.source_scaler.undo(obs)
+            action = candidate.policy(candidate.scaler(raw)).sample(dice)
+            expected = model.predict(obs, action)
+            leaving = weight * self._leaving(model.disagreement(expected, raw=False))
+            weight, lost = weight - leaving, lost + leaving
+            step = model.sample(obs, model.choose(expected, noise), self.rule, noise)
+            earned = weight * step.reward + lost * self.poor_reward
+            plain += alive * step.reward
+            careful += earned
+            discounted += discount**time * earned
+            within += weight
+            length += alive
+            obs, alive, weight = step.next_obs, alive * ~step.terminated, weight * ~step.terminated
+            if not alive.any() and not (lost * self.poor_reward).any():
+                break
+        columns = (
+            *(self.reward_unit * each for each in (plain, careful, discounted)),
+            within / length,
+        )
+        return Rollouts(*(each[0].cpu().numpy() for each in columns))
+
+    def _leaving(self, disagreement: Tensor) -> Tensor:
+        excess = (disagreement / self.usual_disagreement - 1).clamp(min=0).nan_to_num(1e3)
+        return 1 - (-LEAVING_RATE * excess).exp()
+
+
+LEAVING_RATE = 0.05
+
+
+def model_estimate(rollouts: Rollouts, unexplained: float) -> Estimate:
+    """The episode's return. Its interval reaches up to what the model promises without penalty."""
+    careful, plain = Interval.of_mean(rollouts.careful), Interval.of_mean(rollouts.plain)
+    high = None if careful.high is None or plain.high is None else max(careful.high, plain.high)
+    within = float(rollouts.within_data.mean())
+    trust: Trust = "low"
+    if within > 0.5 and unexplained < 0.2:
+        trust = "high" if within > 0.9 and unexplained < 0.02 else "medium"
+    details: dict[str, float | bool | str | None] = {
+        "discounted": float(rollouts.discounted.mean()),
+        "unpenalised": plain.value,
+        "within_data": within,
+        "unexplained": unexplained,
+    }
+    reason = (
+        f"{within:.0%} of its play is within the data; the model explains {1 - unexplained:.0%}"
+    )
+    return Estimate(Interval(careful.value, careful.low, high), trust, reason, details)

@@ -1,0 +1,1 @@
+MODEL_FITS_BELOW = 0.2

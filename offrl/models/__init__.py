@@ -1,0 +1,1 @@
+"""Networks that several learners share, and the learners of those that are cached."""

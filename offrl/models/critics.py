@@ -1,0 +1,35 @@
+"""Action values for real-valued actions."""
+
+import torch
+from torch import Tensor, nn
+
+from offrl.data.spaces import Spec
+from offrl.nn import MLP, Members
+from offrl.training import Widths
+
+
+class TwinQ(nn.Module):
+    """Two critics: [M, B, D], [M, B, A] -> [M, 2, B]."""
+
+    def __init__(self, members: Members, spec: Spec, hidden: Widths) -> None:
+        super().__init__()
+        self.network = MLP(members, spec.obs_dim + spec.num_actions, hidden, 1, "relu", ensemble=2)
+
+    def forward(self, obs: Tensor, action: Tensor, frozen: bool = False) -> Tensor:
+        """`frozen` passes gradients to the action alone, which saves a third of the work."""
+        return self.network(torch.cat([obs, action], -1), frozen)[..., 0]
+
+
+def squared_errors(q: Tensor, target: Tensor) -> Tensor:
+    """Summed over the two critics: [M, 2, B], [M, B] -> [M, B]."""
+    return (q - target[:, None]).square().sum(1)
+
+
+def soft_minimum(q: Tensor) -> Tensor:
+    """BCQ's blend of the lower and the higher critic: [M, 2, B] -> [M, B]."""
+    return 0.75 * q.amin(1) + 0.25 * q.amax(1)
+
+
+def repeat(obs: Tensor, times: int) -> Tensor:
+    """Each row `times` times in a row: [M, B, D] -> [M, B * times, D]."""
+    return obs[:, :, None].expand(-1, -1, times, -1).flatten(1, 2)
