@@ -20,6 +20,12 @@ def _status(args: argparse.Namespace) -> None:
     print(status(OutFolder(args.out)))
 
 
+def _select(args: argparse.Namespace) -> None:
+    from offrl.runs.select import select
+
+    select(args.out, args.settings, args.json, args.all)
+
+
 def _upload(args: argparse.Namespace) -> None:
     from offrl.runs.options import Wandb
     from offrl.runs.tracking import upload
@@ -47,6 +53,10 @@ def _parser() -> argparse.ArgumentParser:
 
     on_sweep("status", _status, "count the trials that are done, running, failed and missing")
     on_sweep("report", _report, "write results.csv and report.html from what has finished")
+    select = on_sweep("select", _select, "rank a sweep's policies from the data alone")
+    select.add_argument("settings", nargs="*", help="such as cluster=slurm or ope=[fqe,wis]")
+    select.add_argument("--json", action="store_true")
+    select.add_argument("--all", action="store_true", help="show every policy, not the first ten")
     upload = on_sweep("upload", _upload, "copy a sweep's trials to wandb")
     upload.add_argument("--mode", choices=["online", "offline"], default="online")
     dashboard = commands.add_parser("dashboard", help="save a workspace for the runs in wandb")

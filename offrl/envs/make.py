@@ -1,8 +1,9 @@
 """The tasks by name, each as a gymnasium environment with flat observations."""
 
+import logging
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,8 +13,10 @@ from gymnasium import spaces
 from gymnasium.wrappers import TimeLimit, TransformAction, TransformObservation
 
 from offrl.data.spaces import Box, Discrete, Encoding, Spec
+from offrl.envs.industrial.gym_api import IDS
 from offrl.errors import OffrlError, unknown
 
+log = logging.getLogger(__name__)
 STEP_CAP = 10_000  # the time limit of tasks that have none, so that every rollout ends
 
 
@@ -91,12 +94,28 @@ def _minatar(game: str, max_episode_steps: int = STEP_CAP, **options: Any) -> Co
     return Coded(env, max_episode_steps, Encoding(divisor=channels, shift=-0.5))
 
 
+def _industrial(id: str, **options: Any) -> Coded:
+    # The simulator keeps its own time, so its limit must not become gymnasium's wrapper.
+    env = gym.make(
+        replace(gym.spec(id), kwargs=gym.spec(id).kwargs | options), disable_env_checker=True
+    )
+    return Coded(env, env.get_wrapper_attr("simulator").time_limit)
+
+
 WITH_POSITION = (
     "halfcheetah",
     "hopper",
     "walker2d",
 )  # as in NeoRL, observation 0 is the x position
-_mujoco = partial(_gymnasium, exclude_current_positions_from_observation=False)
+
+
+def _mujoco(id: str, **options: Any) -> Coded:
+    import mujoco
+
+    # MuJoCo would print a note on gymnasium's model file for each copy, and write a log file.
+    mujoco.set_mju_user_warning(lambda text: "deprecated" in text or log.warning(text))
+    return _gymnasium(id, **{"exclude_current_positions_from_observation": False, **options})
+
 
 TASKS: dict[str, Callable[..., Coded]] = {
     "cartpole": partial(_gymnasium, "CartPole-v1"),
@@ -109,6 +128,7 @@ TASKS: dict[str, Callable[..., Coded]] = {
     "hopper": partial(_mujoco, "Hopper-v5"),
     "walker2d": partial(_mujoco, "Walker2d-v5"),
     "pendulum": partial(_gymnasium, "Pendulum-v1"),
+    **{name: partial(_industrial, id) for id, name in IDS.items()},
     "gymnasium": _gymnasium,
 }
 
@@ -130,6 +150,8 @@ def make_env(name: str, **options: Any) -> gym.Env:
     coded = make_coded(name, **options)
     codes = coded.env.observation_space
     assert isinstance(codes, spaces.Box)
+    if codes.dtype == np.float32:
+        return coded.env
     decode = coded.encoding.decode
     return TransformObservation(
         coded.env, decode, spaces.Box(decode(codes.low), decode(codes.high))

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from offrl.data.spaces import Discrete, Spec
+from offrl.data.spaces import Box, Discrete, Spec
+from offrl.envs.industrial import DOWNLOADED, make_simulator
 from offrl.envs.make import Coded, make_coded
 
 
@@ -17,28 +18,38 @@ class Environment:
     name: str
     options: dict[str, Any] = field(default_factory=dict)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Environment, (self.name, self.options)  # the sample below cannot be sent to workers
-
     def make(self) -> Coded:
         return make_coded(self.name, **self.options)
 
     @cached_property
-    def _sample(self) -> Coded:
-        return self.make()
+    def _shape(self) -> tuple[Spec, int, np.dtype]:
+        if self.name in DOWNLOADED and self.options.get("data") is None:
+            # Known in advance, so that a sweep can be planned before anything is fetched.
+            obs_dim, actions, limit = DOWNLOADED[self.name]
+            limit = min(limit, self.options.get("max_episode_steps") or limit)
+            return Spec(obs_dim, Box((-1,) * actions, (1,) * actions)), limit, np.dtype(np.float32)
+        sample = self.make()
+        given = np.dtype(sample.env.observation_space.dtype)
+        return sample.spec, sample.time_limit, np.dtype(np.float32) if given.kind == "f" else given
 
-    @cached_property
+    @property
     def spec(self) -> Spec:
-        return self._sample.spec
+        return self._shape[0]
 
     @property
     def time_limit(self) -> int:
-        return self._sample.time_limit
+        return self._shape[1]
+
+    @property
+    def stored_type(self) -> np.dtype:
+        return self._shape[2]
 
     @cached_property
-    def stored_type(self) -> np.dtype:
-        given = np.dtype(self._sample.env.observation_space.dtype)
-        return np.dtype(np.float32) if given.kind == "f" else given
+    def content(self) -> str | None:
+        """Names the content of the user's data, where the task runs on any."""
+        if self.name in DOWNLOADED and self.options.get("data") is not None:
+            return make_simulator(self.name, **self.options).fingerprint
+        return None
 
 
 class Step(NamedTuple):
@@ -101,3 +112,20 @@ class InProcess:
     def close(self) -> None:
         while self.copies:
             self.copies.popitem()[1].close()
+
+
+class Industrial:
+    """One of our own simulators, which steps all its copies in NumPy at once."""
+
+    def __init__(self, env: Environment) -> None:
+        self.env, self.batch = env, make_simulator(env.name, **env.options)
+
+    def reset(self, slots: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        return self.batch.reset(slots, seeds)
+
+    def step(self, slots: np.ndarray, actions: np.ndarray) -> Step:
+        observations, rewards, truncated = self.batch.step(slots, actions)
+        return Step(observations, rewards, np.zeros_like(truncated), truncated)
+
+    def close(self) -> None:
+        pass

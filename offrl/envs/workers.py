@@ -13,13 +13,16 @@ from typing import Any
 
 import numpy as np
 
-from offrl.envs.simulators import Environment, InProcess, Simulators, Step
+from offrl.envs.industrial import SIMULATORS
+from offrl.envs.simulators import Environment, Industrial, InProcess, Simulators, Step
 
 _WORTH_A_PROCESS_SECONDS = 25e-6  # quicker steps cost less than sending them to a worker
 
 
 def open_simulators(env: Environment, cores: int) -> Simulators:
     """The results are the same for any number of cores."""
+    if env.name in SIMULATORS:
+        return Industrial(env)
     if cores > 1 and _step_seconds(env) > _WORTH_A_PROCESS_SECONDS:
         return AcrossProcesses(env, cores)
     return InProcess(env)

@@ -186,3 +186,32 @@ def learning_curves(task: str, scores: pd.DataFrame) -> Picture:
         f"{task}: mean return during training, ± one standard error over seeds. The dashed line "
         f"is the dataset's own return.{note}",
     )
+
+
+def performance_profiles(levels: np.ndarray, profiles: dict[str, Any]) -> Picture:
+    figure, (axis,) = panels(1, 1, (5.5, 2.9))
+    for algo, (share, low, high) in profiles.items():
+        (line,) = axis.plot(levels, share, label=algo, linewidth=1.2)
+        axis.fill_between(levels, low, high, color=line.get_color(), alpha=0.12, linewidth=0)
+    axis.set(xlabel="normalised score", ylabel="share of runs above it")
+    figure.legend(loc="outside right upper", frameon=False)
+    return picture(figure, "Performance profiles of the best settings, with 95% bands.")
+
+
+def estimates_against_truth(pool: pd.DataFrame) -> Picture:
+    estimators = list(pool.groupby("estimator", observed=True))
+    figure, axes = panels(len(estimators), 5, (2.0 if len(estimators) > 2 else 3, 2.3), sharey=True)
+    for axis, (name, each) in zip(axes, estimators, strict=True):
+        for algo, own in each.groupby("algo", sort=False):
+            colour = _COLOURS(list(pool.algo.unique()).index(algo) % 10)
+            axis.scatter(own.value, own.truth, s=12, color=colour, label=algo)
+        axis.set_xlabel(str(name))
+        axis.xaxis.set_major_locator(MaxNLocator(3))
+    axes[0].set_ylabel("online return")
+    figure.legend(
+        *axes[0].get_legend_handles_labels(), loc="outside right upper", frameon=False, fontsize=8
+    )
+    first = pool.iloc[0]
+    return picture(
+        figure, f"{first.task}, {first.data}, seed {first.dataset_seed}: each policy's estimates."
+    )

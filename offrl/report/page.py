@@ -9,8 +9,11 @@ from jinja2 import Environment, FileSystemLoader
 
 from offrl.files import read_json, write_text
 from offrl.report import figures, tables
+from offrl.report.candidates import with_truth
+from offrl.report.estimators import estimator_parts
 from offrl.report.figures import Picture
 from offrl.report.folder import OutFolder
+from offrl.report.neorl import neorl_parts
 from offrl.report.results import Results, load_results, write_csv
 from offrl.report.statistics import CELL, seed_scores
 from offrl.report.tables import Cell, Table
@@ -48,6 +51,26 @@ def _sections(results: Results, out: OutFolder) -> list[Section]:
     datasets = results.done.drop_duplicates(["task", "data", "dataset_seed"])
     measured = datasets.dropna(subset=["tq", "saco"])
     sections = [_failures(planned)]
+    estimates = with_truth(results.estimates, results.done)
+    in_study = set(scores.method) <= set(tables.published_performance().index.unique("algo"))
+    if len(scores) and (len(estimates) or not in_study):
+        sections.append(
+            Section(
+                "Best settings",
+                "In the online line each algorithm has its best setting by online return, ± over "
+                "training seeds. Choosing so needs a simulator. In an estimator's line each of its "
+                "seeds picks one policy from the data alone, ± over those picks. A star marks a "
+                "mean below BC's. 0 is the random policy and 100 the best behaviour policy.",
+                neorl_parts(scores.assign(truth=scores.final_return), estimates),
+            )
+        )
+    if len(estimates):
+        text = (
+            "Scores are online returns, scaled from each pool's worst policy (0) to its best (1)."
+        )
+        sections.append(
+            Section("Choosing without a simulator", text, estimator_parts(estimates, out))
+        )
     if len(scores):
         sections += _score_sections(scores, planned)
     sections.append(
@@ -63,6 +86,13 @@ def _sections(results: Results, out: OutFolder) -> list[Section]:
             ],
         )
     )
+    if len(results.estimates) and not len(estimates):
+        text = (
+            "Without a simulator the true returns, and so each estimator's regret, are unavailable."
+        )
+        sections.insert(
+            1, Section("Estimates", text, [tables.estimates_table(results.done, results.estimates)])
+        )
     return sections
 
 

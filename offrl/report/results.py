@@ -8,18 +8,28 @@ from typing import Any
 import pandas as pd
 
 from offrl.files import write_text
+from offrl.report.candidates import ESTIMATORS, FINAL, load_estimates
 from offrl.report.folder import OutFolder
 
 MEASURES = ["tq", "saco", "log_saco", "unique_state_actions", "dataset_return"]
 SCORES = ["final_return", "best_return", "normalized_score"]
 _NAMES = ["env", "dataset", "dataset_seed", "algo", "seed", "budget", "steps"]
-_OTHERS = ["random_return", "online_return", "dataset_id", "curve"]
+_OTHERS = [
+    "random_return",
+    "online_return",
+    "deterministic_return",
+    "dataset_id",
+    "curve",
+    "trajectories",
+]
 # The papers' orders. Anything else follows, alphabetically.
 _ORDER = [
     *("cartpole", "mountaincar", "lavagap", "dynamic_obstacles", "breakout", "space_invaders"),
-    *("random", "mixed", "replay", "noisy", "expert"),
+    *("pendulum", "halfcheetah", "hopper", "walker2d", "ib", "finance"),
+    *("random", "mixed", "replay", "noisy", "expert", "low", "medium", "high"),
     *("discrete_bc", "bve", "mce", "dqn", "qrdqn", "rem"),
     *("discrete_bcq", "discrete_cql", "discrete_crr"),
+    *("bc", "bcq", "plas", "cql", "crr", "bremen", "mopo", "iql", "td3_bc"),
 ]
 
 Settings = dict[str, Any]
@@ -35,6 +45,7 @@ class Results:
 
     table: pd.DataFrame
     varied: list[str]
+    estimates: pd.DataFrame
 
     @property
     def done(self) -> pd.DataFrame:
@@ -44,7 +55,7 @@ class Results:
 def load_results(out: OutFolder) -> Results:
     planned = out.planned()
     settings = {trial.setting: trial.settings for trial in planned}
-    labels, varied = _labels(settings)
+    labels, varied = label_settings(settings)
     rows = []
     for trial in planned:
         result = out.result(trial.id)
@@ -56,18 +67,22 @@ def load_results(out: OutFolder) -> Results:
                 "error": error,
                 "seed": trial.seed,
                 "dataset_seed": trial.dataset_seed,
+                "trajectories": trial.settings.get("dataset.trajectories"),
                 **labels[trial.setting],
                 **(result or {}),
             }
         )
     columns = ["trial_id", "status", *_NAMES, *MEASURES, *SCORES, *varied, "error", *_OTHERS]
     table = pd.DataFrame(rows, columns=[*columns, "task", "data", "method"])
-    numbers = [*MEASURES, *SCORES, "random_return", "online_return"]
+    numbers = [*MEASURES, *SCORES, "random_return", "online_return", "deterministic_return"]
     table[numbers] = table[numbers].astype(float)
     for label in ("task", "data", "method"):
         table[label] = pd.Categorical(table[label], sorted(set(table[label]), key=_rank))
     order = ["task", "data", "method", "dataset_seed", "seed"]
-    return Results(table.sort_values(order, ignore_index=True), varied)
+    estimates = load_estimates(out)
+    final = estimates[estimates.snapshot == FINAL].groupby(["trial_id", "estimator"]).value.mean()
+    table = table.join(final.unstack(), on="trial_id")
+    return Results(table.sort_values(order, ignore_index=True), varied, estimates)
 
 
 def _rank(label: str) -> tuple[int, str]:
@@ -81,7 +96,7 @@ def _part(key: str) -> str:
     return "dataset" if key.startswith("dataset.") else "env"
 
 
-def _labels(settings: dict[str, Settings]) -> tuple[dict[str, Settings], list[str]]:
+def label_settings(settings: dict[str, Settings]) -> tuple[dict[str, Settings], list[str]]:
     """Each setting's columns, and the keys that varied within one env, algo and budget."""
 
     def scope(each: Settings, key: str) -> tuple[str, ...]:
@@ -128,7 +143,17 @@ def inert(value: Any) -> Any:
 
 
 def write_csv(results: Results, out: OutFolder) -> None:
-    columns = ["trial_id", "status", *_NAMES, *MEASURES, *SCORES, *results.varied, "error"]
+    estimators = [each for each in ESTIMATORS if each in results.table]
+    columns = [
+        "trial_id",
+        "status",
+        *_NAMES,
+        *MEASURES,
+        *SCORES,
+        *estimators,
+        *results.varied,
+        "error",
+    ]
     table = results.table.loc[results.table.status != "missing", columns]
     table = table.map(inert).astype({"unique_state_actions": "Int64"})
     write_text(out.path / "results.csv", table.to_csv(index=False))

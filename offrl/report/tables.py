@@ -1,15 +1,20 @@
 """The dataset study's tables, from our own results."""
 
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from offrl.report.candidates import ESTIMATORS, FINAL
 from offrl.report.statistics import CELL, over_seeds
 
 PUBLISHED = Path(__file__).parent / "published"
+_MOST_COLUMNS = 12
 
 
 @dataclass(frozen=True)
@@ -31,23 +36,25 @@ def number(value: float, digits: int = 2) -> str:
     return "" if pd.isna(value) else f"{value:,.{digits}f}"
 
 
-def grid(caption: str, cells: pd.Series, labels: list[str]) -> Table:
-    """A series of cells as a table whose columns are the last level of its index."""
-    wide = cells.unstack().dropna(axis=1, how="all").dropna(how="all")
-    rows = [
-        [Cell(str(name)) for name in (names if isinstance(names, tuple) else [names])]
-        + [each if isinstance(each, Cell) else Cell("") for each in row]
-        for names, row in zip(wide.index, wide.to_numpy(), strict=True)
+def grid(
+    caption: str, cells: Mapping[Any, Cell], labels: list[str], order: Sequence[str] = ()
+) -> Table | None:
+    """The last part of each cell's key is its column. Rows keep their order, and so do columns."""
+    rows: dict[tuple[Any, ...], dict[Any, Cell]] = defaultdict(dict)
+    for key, cell in cells.items():
+        rows[key[:-1]][key[-1]] = cell
+    used = dict.fromkeys(key[-1] for key, cell in cells.items() if cell.text or cell.note)
+    columns = [each for each in dict.fromkeys([*order, *used]) if each in used]
+    body = [
+        [*(Cell(str(name)) for name in names), *(row.get(each, Cell("")) for each in columns)]
+        for names, row in rows.items()
     ]
-    return Table(caption, [*labels, *map(str, wide.columns)], rows, len(labels))
+    return Table(caption, [*labels, *map(str, columns)], body, len(labels)) if columns else None
 
 
-def dataset_tables(datasets: pd.DataFrame) -> list[Table]:
+def dataset_tables(datasets: pd.DataFrame) -> list[Table | None]:
     """Tables A.5 to A.8, and the measures that follow from them, with a column a dataset seed."""
-    datasets = datasets.assign(run="seed " + datasets.dataset_seed.astype(str))
-    datasets["run"] = pd.Categorical(
-        datasets.run, datasets.sort_values("dataset_seed").run.unique()
-    )
+    seeds = [f"seed {seed}" for seed in sorted(set(datasets.dataset_seed))]
     tables = []
     for column, keys, digits, caption in [
         ("online_return", ["task"], 2, "Best return of the online policy (the study's Table A.5)"),
@@ -58,10 +65,12 @@ def dataset_tables(datasets: pd.DataFrame) -> list[Table]:
         ("saco", ["task", "data"], 2, "State-action coverage, SACo"),
         ("log_saco", ["task", "data"], 2, "log-SACo"),
     ]:
-        values = datasets.groupby([*keys, "run"], observed=True)[column].mean().dropna()
-        if len(values):
-            cells = values.map(lambda value, digits=digits: Cell(number(value, digits)))
-            tables.append(grid(caption, cells, ["Task", "Dataset"][: len(keys)]))
+        values = datasets.groupby([*keys, "dataset_seed"], observed=True)[column].mean().dropna()
+        cells = {
+            (*key[:-1], f"seed {key[-1]}"): Cell(number(each, digits))
+            for key, each in values.items()
+        }
+        tables.append(grid(caption, cells, ["Task", "Dataset"][: len(keys)], seeds))
     return tables
 
 
@@ -84,7 +93,7 @@ def score_table(
         **{name: (name, "first") for name in ("env", "dataset", "algo")},
     ).join(summary)
     paper = published_performance().to_dict("index") if published else {}
-    cells = []
+    cells = {}
     for row in summary.itertuples():
         spread = row.std if published else row.interval
         text = number(row.mean) + ("" if np.isnan(row.interval) else f" ± {number(spread)}")
@@ -92,10 +101,12 @@ def score_table(
         if theirs := paper.get((row.env, row.dataset, row.algo)):
             notes.append(f"paper: {theirs['mean']:.2f} ± {theirs['std']:.2f}")
         shaded = column.endswith("performance") and not np.isnan(row.mean)
-        cells.append(
-            Cell(text, "; ".join(notes), float(np.clip(row.mean, 0, 1)) if shaded else None)
-        )
-    return grid(caption, pd.Series(cells, summary.index), ["Task", "Dataset"])
+        shade = float(np.clip(row.mean, 0, 1)) if shaded else None
+        cells[row.Index] = Cell(text, "; ".join(notes), shade)
+    if planned.method.nunique() <= _MOST_COLUMNS:
+        return grid(caption, cells, ["Task", "Dataset"], list(planned.method.cat.categories))
+    turned = {(task, method, data): cell for (task, data, method), cell in cells.items()}
+    return grid(caption, turned, ["Task", "Algorithm"], list(planned.data.cat.categories))
 
 
 def correlation_table(points: pd.DataFrame) -> Table | None:
@@ -109,4 +120,12 @@ def correlation_table(points: pd.DataFrame) -> Table | None:
                     number(pairs.corr().iloc[0, 1]), f"{len(pairs)} datasets"
                 )
     caption = "Pearson correlation of best-of-curve performance with each measure"
-    return grid(caption, pd.Series(cells), ["Algorithm"]) if cells else None
+    return grid(caption, cells, ["Algorithm"])
+
+
+def estimates_table(done: pd.DataFrame, estimates: pd.DataFrame) -> Table | None:
+    joined = done[["trial_id", *CELL]].merge(estimates[estimates.snapshot == FINAL], on="trial_id")
+    means = joined.groupby([*CELL, "estimator"], observed=True).value.mean()
+    cells = {key: Cell(number(mean) or "no estimate") for key, mean in means.items()}
+    caption = "Final policies, averaged over seeds. `offrl select` ranks them with intervals."
+    return grid(caption, cells, ["Task", "Dataset", "Algorithm"], ESTIMATORS)

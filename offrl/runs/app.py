@@ -45,10 +45,10 @@ class App:
         # The joblib launcher hands these on to joblib, but a config cannot hold a function.
         getattr(launcher, "joblib", {}).update(settings)
         # A job composes the config again, and needs the presets that `hydra.*` overrides refer to.
-        common = [*self._presets, f"out={_quoted(out)}"]
-        jobs = [[*common, f"pack={_quoted(file)}"] for file in pack_files]
+        common = [*self._presets, f"out={quoted(out)}"]
+        jobs = [[*common, f"pack={quoted(file)}"] for file in pack_files]
         return list(launcher.launch(jobs, initial_job_idx=0))
 
 
-def _quoted(path: Path) -> str:
+def quoted(path: Path) -> str:
     return QuotedString(str(path), Quote.single).with_quotes()

@@ -21,7 +21,7 @@ from offrl.runs.packing import GB, cut
 from offrl.runs.plans import finished_trials, record_plan
 from offrl.runs.slurm import Slurm
 from offrl.runs.stages import STAGES
-from offrl.runs.tasks import Places, Task
+from offrl.runs.tasks import Places, Task, environment
 from offrl.runs.tracking import try_upload
 from offrl.runs.trials import plan_trials
 from offrl.runs.waves import Wave
@@ -92,7 +92,12 @@ def _describe(
 
 
 def _verify(missing: list[Task], done: list[Task], places: Places) -> None:
-    """Read every stored file that the work ahead depends on, so that damage shows now."""
+    """Open all that the work ahead depends on, so that trouble shows now."""
+    envs = {str(env): env for task in missing if (env := task.settings.get("env"))}
+    for env in envs.values():
+        environment(
+            env
+        ).make()  # fetches a task's data here, since a cluster's nodes may be offline
     for task in [*done, *missing]:
         folder = places.folder(task)
         stored = [] if task.stage in ("trial", "estimate") else folder.rglob("*.safetensors")

@@ -52,12 +52,15 @@ class Task:
 
 
 def environment(settings: dict[str, Any]) -> Environment:
-    return _environment(json.dumps(settings))
+    return _environment(json.dumps({key: settings[key] for key in ("name", "options")}))
 
 
 @cache
 def _environment(text: str) -> Environment:
     return Environment(**json.loads(text))
+
+
+forget_environments = _environment.cache_clear
 
 
 @dataclass(frozen=True)

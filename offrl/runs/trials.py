@@ -8,6 +8,7 @@ from offrl.algos import ALGORITHMS, BY_KIND
 from offrl.collect.learners import LEARNERS
 from offrl.collect.schemes import LEVELS
 from offrl.data.spaces import Spec
+from offrl.envs.simulators import Environment
 from offrl.errors import OffrlError, unknown
 from offrl.runs.checks import check
 from offrl.runs.config import Tree, TrialConfig
@@ -15,12 +16,13 @@ from offrl.runs.estimates import checked_settings
 from offrl.runs.grid import flatten
 from offrl.runs.sources import content_hash, open_supplied, plan_users_log
 from offrl.runs.stages.base import transition_bytes
-from offrl.runs.tasks import Task, environment
+from offrl.runs.tasks import Task, environment, forget_environments
 from offrl.training.settings import schema
 
 
 def plan_trials(configs: list[Tree]) -> list[Task]:
     """Configs that come to the same trial count once."""
+    forget_environments()  # their files may have changed
     planner = _Planner()
     return list({trial.id: trial for trial in map(planner.trial, configs)}.values())
 
@@ -29,6 +31,7 @@ class _Planner:
     def __init__(self) -> None:
         self.tasks: dict[str, Task] = {}
         self.users_log, self.supplied = cache(plan_users_log), cache(_supplied)
+        self.env = cache(lambda text: _env(*json.loads(text)))
         self.estimators = cache(lambda text: checked_settings(json.loads(text)))
 
     def shared(self, task: Task) -> Task:
@@ -36,9 +39,7 @@ class _Planner:
 
     def trial(self, tree: Tree) -> Task:
         config = check(TrialConfig, tree)
-        env = None
-        if config.env.name != "none":
-            env = {"name": config.env.name, "options": config.env.model_extra}
+        env = self.env(json.dumps([config.env.name, config.env.model_extra]))
         shown: Tree = {"steps": config.steps, **config.protocol}
         if config.dataset.path is not None:
             dataset = self.users_log(config.dataset.path)
@@ -82,6 +83,8 @@ class _Planner:
         budget, evaluation = config.budget["name"], config.evaluation.model_dump()
         own = {"algo": algo, "values": values, "steps": config.steps, "budget": budget}
         options = dict(config.env.model_extra or {})
+        if env and "content" in env:
+            options["content"] = env["content"]
         names = {
             "env": options.pop("id", config.env.name),
             "dataset": config.dataset.name,
@@ -151,6 +154,16 @@ class _Planner:
                 f"transitions, not {given.transitions}. Raise behaviour.steps."
             )
         return scheme(given.name, "transitions", "epsilon", random=random)
+
+
+def _env(name: str, options: Tree) -> Tree | None:
+    if name == "none":
+        return None
+    if options.get("data") is not None:
+        options["data"] = str(Path(str(options["data"])).expanduser().resolve())
+    env = {"name": name, "options": options}
+    content = Environment(name, options).content
+    return env | {"content": content} if content else env
 
 
 def _supplied(path: str, env: str) -> str:
