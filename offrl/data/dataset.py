@@ -1,15 +1,20 @@
 """Logged experience: episodes laid end to end, with each observation stored once."""
 
+import logging
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.signal import lfilter
 
 from offrl.data.arrays import assemble
+from offrl.data.arrays.remarks import remarks
+from offrl.data.arrays.steps import Declared, Steps
 from offrl.data.spaces import Box, Discrete, Spec
+from offrl.errors import OffrlError
+
+log = logging.getLogger(__name__)
 
 _PER_TRANSITION = ("actions", "rewards", "terminated", "truncated", "action_probs")
 _PER_EPISODE = ("starts_at_reset", "has_final_observation")
@@ -48,20 +53,33 @@ class Dataset:
         *,
         action_space: Discrete | Box | None = None,
         action_probs: ArrayLike | None = None,
+        episode: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+        time_limit: int | None = None,
     ) -> "Dataset":
-        """Build a dataset from one row per step, in the order of time."""
-        return Dataset(
-            **assemble(
-                observations,
-                actions,
-                rewards,
-                terminated,
-                truncated,
-                next_observations,
-                action_space,
-                action_probs,
-            )
+        """Build a dataset from one row per step.
+
+        Rows are in the order of time, unless `episode` ids and `time` say otherwise. Without
+        `truncated`, an end that comes at `time_limit` steps is taken to be a time limit.
+        """
+        steps = Steps(
+            observations,
+            actions,
+            rewards,
+            terminated,
+            truncated,
+            next_observations=next_observations,
+            action_probs=action_probs,
+            episode=episode,
+            time=time,
         )
+        fields, notes, unsettled = assemble(steps, Declared(action_space, time_limit=time_limit))
+        if unsettled:
+            raise OffrlError("terminated is None. Give a flag for each row, or a time_limit.")
+        dataset = Dataset(**fields)
+        for note in notes + remarks(dataset):
+            log.warning("%s", note)
+        return dataset
 
     def __len__(self) -> int:
         return len(self.rewards)
@@ -102,6 +120,11 @@ class Dataset:
         return self.terminated[last] | self.truncated[last]
 
     @property
+    def steps_without_successor(self) -> int:
+        """The last steps after which the task went on, in a state that the log does not hold."""
+        return int((~self.has_final_observation & ~self.terminated[self.episode_ends - 1]).sum())
+
+    @property
     def episode_returns(self) -> np.ndarray:
         """[E] undiscounted, partial episodes included."""
         return np.add.reduceat(self.rewards, self.episode_starts, dtype=np.float64)
@@ -114,6 +137,8 @@ class Dataset:
 
     def returns_to_go(self, discount: float) -> np.ndarray:
         """[N] the discounted reward from each step to the end of its episode."""
+        from scipy.signal import lfilter  # takes seconds to import, and most commands never need it
+
         episodes = np.split(self.rewards.astype(np.float64), self.episode_ends[:-1])
         return np.concatenate([lfilter([1], [1, -discount], each[::-1])[::-1] for each in episodes])
 

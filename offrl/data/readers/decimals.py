@@ -1,0 +1,41 @@
+"""Whether a table's numbers have a decimal point or a decimal comma."""
+
+from offrl.data.readers.scan import Scan, TextScan
+from offrl.errors import OffrlError
+
+_SAMPLE = 1000
+
+
+def decimal_mark(scan: Scan, roles: dict[str, list[str]]) -> str:
+    """One convention serves the whole file. A cell in the other one is refused later."""
+    names = [name for role, each in roles.items() if role != "episode" for name in each]
+    columns = {name: scan.columns[name] for name in names if not scan.columns[name].numeric}
+    if not isinstance(scan, TextScan):
+        return "point"
+    cells = ", ".join(column.sql for column in columns.values())
+    votes = ", ".join(
+        " + ".join(f"count(*) FILTER ({column.proves(mark)})" for column in columns.values())
+        for mark in ("point", "comma")
+    )
+    marked = f"regexp_matches(concat({cells}), '[.,]')"
+    for limit in (f"LIMIT {_SAMPLE}", ""):
+        records = f"SELECT {cells} FROM {scan.source} WHERE {marked} {limit}"
+        points, commas, count = scan.run(f"SELECT {votes}, count(*) FROM ({records})")
+        if points or commas:
+            return "comma" if commas > points else "point"
+        if count < _SAMPLE:
+            break
+    # Where semicolons separate cells, a point is as likely to separate thousands.
+    marks = ",." if scan.header.separator == ";" else ","
+    for name, column in columns.items() if count else ():
+        (ambiguous,) = scan.fetch([f"coalesce({column.ambiguous(marks)}, false)"])
+        if ambiguous.any():
+            record = int(ambiguous.argmax())
+            row = int(scan.fetch([scan.kept])[0][:record].sum())
+            raise OffrlError(
+                f"{scan.path}, {scan.place(row, record)}, column {name!r}: "
+                f"{scan.first(column.text, skip=record)!r} may have three decimals or be in the "
+                "thousands. Name the decimal mark with dataset.decimal=comma or "
+                "dataset.decimal=point."
+            )
+    return "point"

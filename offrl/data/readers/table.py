@@ -1,0 +1,95 @@
+"""Tables with one row a step: CSV, TSV, Parquet and JSON Lines."""
+
+from pathlib import Path
+
+import duckdb
+import numpy as np
+
+from offrl.data.arrays.steps import Declared
+from offrl.data.arrays.values import counted
+from offrl.data.readers.building import build, unused_note
+from offrl.data.readers.decimals import decimal_mark
+from offrl.data.readers.header import find_header, not_text
+from offrl.data.readers.labels import read_actions
+from offrl.data.readers.log import Log
+from offrl.data.readers.options import ReadOptions
+from offrl.data.readers.roles import FLAGS, find_roles
+from offrl.data.readers.rows import Rows
+from offrl.data.readers.scan import Scan, TextScan, connect, explain
+
+
+def read_table(
+    path: Path, content: Path, kind: str, options: ReadOptions, declared: Declared
+) -> Log:
+    try:
+        with connect(content.parent) as connection:
+            if kind == "csv":
+                header = find_header(path, content, options)
+                scan: Scan = TextScan(path, content, connection, header)
+            else:
+                scan = Scan.typed(path, content, connection, kind)
+            return _read(scan, kind, options, declared)
+    except duckdb.Error as error:
+        raise explain(path, content, error) from error
+    except UnicodeError as error:
+        raise not_text(path, options.encoding or "utf-8") from error
+
+
+def _read(scan: Scan, kind: str, options: ReadOptions, declared: Declared) -> Log:
+    names = find_roles(scan.path, scan.names, options.columns)
+    decimal = options.decimal or decimal_mark(scan, names)
+    expressions = {role: _expressions(scan, role, each, decimal) for role, each in names.items()}
+    rows = Rows(scan, [name for each in names.values() for name in each], expressions)
+    arrays = {role: _matrix(rows.fetched.pop(role)) for role in names.keys() & {"obs", "next_obs"}}
+    arrays["action"] = read_actions(rows, names["action"], declared)
+    if "episode" in names:
+        ids, *empty = rows.fetched.pop("episode")
+        for name, each in zip(names["episode"], empty, strict=True):
+            rows.refuse(each, name, "an episode's id")
+        arrays["episode"] = ids
+    arrays |= {role: each[0] for role, each in rows.fetched.items()}
+    if "time" in names and 2**53 <= np.abs(arrays["time"]).max() < 2**63:
+        # A clock in nanoseconds has more digits than a float.
+        arrays["time"] = rows.fetch(f"TRY_CAST({scan.columns[names['time'][0]].text} AS BIGINT)")
+
+    used = [name for role, each in names.items() if role not in FLAGS for name in each]
+    notes = scan.notes(used) + unused_note(scan.names, names, "columns")
+    if rows.skipped:
+        notes.append(f"Skipped as blank or as a repeated header: {counted(rows.skipped, 'row')}.")
+    if decimal == "comma" and not options.decimal:
+        notes.append("Numbers are read with a decimal comma.")
+
+    def locate(role: str, row: int, column: int, value: object) -> tuple[str, object]:
+        return rows.cell(row, names[role][column])
+
+    return build(scan.path, kind, arrays, names, declared, locate, notes)
+
+
+def _expressions(scan: Scan, role: str, names: list[str], decimal: str) -> list[str]:
+    columns = [scan.columns[name] for name in names]
+    if role == "episode":
+        # An id is its text, however many digits it has. A digest spares a string for each row.
+        key = f"concat_ws(chr(1), {', '.join(column.text for column in columns)})"
+        return [f"md5_number_lower({key})", *(f"{column.text} IS NULL" for column in columns)]
+    if role == "time":
+        found = [columns[0].instant(decimal)]
+    elif role == "action" and len(columns) == 1:
+        (column,) = columns
+        code = column.matches(r"[+-]?0\d+|[+-]?\d{16,}")
+        whole = column.matches(r"[+-]?\d+")
+        number = f"coalesce({column.number(decimal)}, 'nan')"
+        return [number, f"coalesce({code}, false)", f"coalesce({whole}, false)"]
+    else:
+        found = [column.value(decimal, role in FLAGS) for column in columns]
+    return [f"coalesce({each}, 'nan')" for each in found]
+
+
+def _matrix(columns: list[np.ndarray]) -> np.ndarray:
+    """The columns side by side, in the first of these types that loses nothing."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        exact = (
+            dtype
+            for dtype in (np.int32, np.float32)
+            if all((each.astype(dtype) == each).all() for each in columns)
+        )
+        return np.stack(columns, axis=1, dtype=next(exact, np.float64), casting="unsafe")
