@@ -70,12 +70,11 @@ def _positions(actions: np.ndarray, labels: tuple[Label, ...]) -> np.ndarray:
     """Each action's place among the labels, or -1. The text "1" may stand for the label 1."""
     seen, inverse = np.unique(actions, return_inverse=True)
     position: dict[object, int] = {str(label): index for index, label in enumerate(labels)}
+    # A 32-bit 0.1 is the label 0.1.
+    floats = [(index, label) for index, label in enumerate(labels) if isinstance(label, float)]
+    position |= {float(np.float32(label)): index for index, label in floats}
     position |= {label: index for index, label in enumerate(labels)}
-    # Through its text, a 32-bit 0.1 finds the label 0.1.
-    found = [
-        position.get(value, position.get(str(each), -1))
-        for each, value in zip(seen, seen.tolist(), strict=True)
-    ]
+    found = [position.get(each, position.get(str(each), -1)) for each in seen.tolist()]
     return np.array(found)[inverse]
 
 

@@ -16,6 +16,7 @@ def quoted(text: str) -> str:
 class Column:
     sql: str
     numeric: bool = False  # stored as numbers, and not as text
+    rounded: bool = False  # stored as floats, which cannot hold long whole numbers
     lists: tuple[tuple[str, int], ...] = ()  # the lists that hold it, with their lengths
 
     @property

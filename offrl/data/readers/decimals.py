@@ -1,29 +1,29 @@
 """Whether a table's numbers have a decimal point or a decimal comma."""
 
+from offrl.data.readers.cells import Column
 from offrl.data.readers.scan import Scan, TextScan
 from offrl.errors import OffrlError
 
+_MARKS = ("point", "comma")
 _SAMPLE = 1000
 
 
 def decimal_mark(scan: Scan, roles: dict[str, list[str]]) -> str:
     """One convention serves the whole file. A cell in the other one is refused later."""
     names = [name for role, each in roles.items() if role != "episode" for name in each]
-    columns = {name: scan.columns[name] for name in names if not scan.columns[name].numeric}
     if not isinstance(scan, TextScan):
         return "point"
+    columns = {name: scan.columns[name] for name in names}
     cells = ", ".join(column.sql for column in columns.values())
-    votes = ", ".join(
-        " + ".join(f"count(*) FILTER ({column.proves(mark)})" for column in columns.values())
-        for mark in ("point", "comma")
-    )
+    votes = ", ".join(f"count(*) FILTER ({Column('cell').proves(each)})" for each in _MARKS)
     marked = f"regexp_matches(concat({cells}), '[.,]')"
     for limit in (f"LIMIT {_SAMPLE}", ""):
         records = f"SELECT {cells} FROM {scan.source} WHERE {marked} {limit}"
-        points, commas, count = scan.run(f"SELECT {votes}, count(*) FROM ({records})")
+        spread = f"SELECT unnest([{cells}]) AS cell FROM ({records})"
+        points, commas, count = scan.run(f"SELECT {votes}, count(*) FROM ({spread})")
         if points or commas:
             return "comma" if commas > points else "point"
-        if count < _SAMPLE:
+        if count < _SAMPLE * len(columns):
             break
     # Where semicolons separate cells, a point is as likely to separate thousands.
     marks = ",." if scan.header.separator == ";" else ","

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shutil
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -21,6 +22,7 @@ class Header:
     separator: str
     names: list[str]
     encoding: str
+    quotes_above: bool = False
 
 
 def _open(content: Path, encoding: str) -> TextIO:
@@ -54,10 +56,20 @@ def find_header(path: Path, content: Path, options: ReadOptions) -> Header:
             roles = guess_roles(names if options.columns else words, options.columns)
             score = sum(map(bool, roles.values())) * (len(names) > 1), len(names) > 2
             if score > most:
-                best, most = Header(above, separator, names, encoding), score
+                best, most = (
+                    Header(above, separator, names, encoding, '"' in "".join(lines[:above])),
+                    score,
+                )
         if most[0] >= 4:
             break
     return best
+
+
+def rewrite(content: Path, header: Header, target: Path) -> None:
+    """Copy the table with one kind of line end, and with plain lines above the header."""
+    with _open(content, header.encoding) as file, target.open("w", encoding=header.encoding) as to:
+        to.writelines("#\n" for _ in islice(file, header.above))
+        shutil.copyfileobj(file, to)
 
 
 def line_of(content: Path, header: Header, record: int) -> int:

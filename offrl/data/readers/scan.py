@@ -2,7 +2,6 @@
 
 import csv
 import re
-import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from operator import attrgetter, methodcaller
@@ -14,11 +13,12 @@ import numpy as np
 
 from offrl.data.readers.cells import Column, quoted
 from offrl.data.readers.formats import check_size, damaged
-from offrl.data.readers.header import Header, line_of
+from offrl.data.readers.header import Header, line_of, rewrite
 from offrl.errors import OffrlError
 
 _NUMERIC = re.compile(r"u?(tiny|small|big|huge)?int(eger)?|float|double|decimal")
 _MOST_COLUMNS = 20_000
+_SERIAL_ONLY = re.compile("quoted new lines|single threaded")
 _PARALLEL = "parallel = true)"
 
 
@@ -31,6 +31,8 @@ def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
         }
     )
     connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+    # Its cost grows with the square of the number of columns, and it finds nothing to share here.
+    connection.execute("SET disabled_optimizers = 'common_subexpressions'")
     return connection
 
 
@@ -69,7 +71,8 @@ class Scan:
                 self._spread(f"{name}[{index}]", *inner)
         else:
             sql = f"({sql} ->> '$')" if str(dtype) == "JSON" else sql
-            self.columns[name] = Column(sql, bool(_NUMERIC.fullmatch(dtype.id)), lists)
+            numeric = bool(_NUMERIC.fullmatch(dtype.id))
+            self.columns[name] = Column(sql, numeric, dtype.id == "double", lists)
             self.names.append(name)
         if len(self.names) > _MOST_COLUMNS:
             raise OffrlError(
@@ -112,11 +115,13 @@ class TextScan(Scan):
         )
         super().__init__(path, content, connection, source)
         self.header, self.names = header, header.names
+        if header.quotes_above:  # DuckDB would skip a quoted title of several lines as one
+            self._rewrite()
         self.columns = {name: Column(cell) for name, cell in zip(self.names, cells, strict=False)}
-        filled = f"coalesce({', '.join(Column(cell).text for cell in cells)}) IS NOT NULL"
+        filled = f"({Column(cells[0]).text} IS NOT NULL OR trim(concat({', '.join(cells)})) <> '')"
         repeat = " AND ".join(
             f"cell{index} IS NOT DISTINCT FROM {quoted(name)}"
-            for index, name in list(enumerate(self.names))[1:]
+            for index, name in list(enumerate(self.names))[1:9]
         )
         self.kept = f"({filled} AND NOT ({repeat or 'false'}))"
         self.ragged = f"({cells[width - 1]} IS NULL OR {Column(cells[width]).text} IS NOT NULL)"
@@ -126,21 +131,21 @@ class TextScan(Scan):
             return super().run(query, result)
         except duckdb.Error as error:
             # DuckDB reads quoted line breaks on one thread only, and only one kind of line end.
-            if "quoted new lines" in str(error) and self.source.endswith(_PARALLEL):
+            if _SERIAL_ONLY.search(str(error)) and self.source.endswith(_PARALLEL):
                 serial = self.source.removesuffix(_PARALLEL) + "parallel = false)"
                 query, self.source = query.replace(self.source, serial), serial
-            elif not (isinstance(error, duckdb.InvalidInputException) and self._even_line_ends()):
+            elif not (isinstance(error, duckdb.InvalidInputException) and self._rewrite()):
                 raise
         return self.run(query, result)
 
-    def _even_line_ends(self) -> bool:
-        even, encoding = self.content.with_name("even"), self.header.encoding
-        if even.exists():
+    def _rewrite(self) -> bool:
+        """Read from a tidy copy from now on. False if that is so already."""
+        copy = self.content.with_name("copy")
+        if copy.exists():
             return False
-        with self.content.open(encoding=encoding) as mixed, even.open("w", encoding=encoding) as to:
-            shutil.copyfileobj(mixed, to)
-        self.content.unlink()  # a link or a copy in the scratch folder
-        self.content.symlink_to(even)
+        rewrite(self.content, self.header, copy)
+        self.content.unlink()  # our link, or our unpacked copy, in the scratch folder
+        self.content.symlink_to(copy)
         return True
 
     def place(self, row: int, record: int) -> str:
@@ -153,8 +158,11 @@ class TextScan(Scan):
         if self.header.above:
             notes.append(f"The header is line {self.header.above + 1}. What is above is skipped.")
         with self.content.open("rb") as file:
-            file.seek(-1, 2)
-            if file.read() not in b"\r\n\0" and self.names[-1] in used:
+            file.seek(-2, 2)
+            tail = file.read()
+            if tail == bytes(2):
+                raise damaged(self.path, "it ends in zero bytes")
+            if tail[1:] not in b"\r\n\0" and self.names[-1] in used:
                 notes.append(
                     "The last line has no line end. If the file was cut off there, its last "
                     f"{self.names[-1]!r} is incomplete."
@@ -166,6 +174,8 @@ def explain(path: Path, content: Path, error: duckdb.Error) -> OffrlError:
     message = str(error).replace(str(content), path.name)
     if isinstance(error, duckdb.OutOfMemoryException):
         return OffrlError(f"{path} does not fit in memory. Keep fewer episodes or columns.")
-    lines = [line for line in message.split("\n")[:4] if not line.startswith("Original Line")]
-    cause = " ".join(lines).split("Possible ")[0].split("LINE ")[0].split("Error: ", 1)[-1]
+    # After its first line, DuckDB's message mixes the reason with the file's own text.
+    first, *rest = message.split("\n")
+    reasons = [line for line in rest if line.startswith(("Expected", "Maximum", "Value with"))]
+    cause = ": ".join([first.split("Error: ", 1)[-1], *reasons[:1]])
     return damaged(path, cause.strip()[:300])

@@ -43,9 +43,9 @@ def _read(scan: Scan, kind: str, options: ReadOptions, declared: Declared) -> Lo
     arrays = {role: _matrix(rows.fetched.pop(role)) for role in names.keys() & {"obs", "next_obs"}}
     arrays["action"] = read_actions(rows, names["action"], declared)
     if "episode" in names:
-        ids, *empty = rows.fetched.pop("episode")
-        for name, each in zip(names["episode"], empty, strict=True):
-            rows.refuse(each, name, "an episode's id")
+        ids, *lost = rows.fetched.pop("episode")
+        for name, each in zip(names["episode"], lost, strict=True):
+            rows.refuse(each, name, "an episode's id, stored as text if it is very long")
         arrays["episode"] = ids
     arrays |= {role: each[0] for role, each in rows.fetched.items()}
     if "time" in names and 2**53 <= np.abs(arrays["time"]).max() < 2**63:
@@ -70,7 +70,11 @@ def _expressions(scan: Scan, role: str, names: list[str], decimal: str) -> list[
     if role == "episode":
         # An id is its text, however many digits it has. A digest spares a string for each row.
         key = f"concat_ws(chr(1), {', '.join(column.text for column in columns)})"
-        return [f"md5_number_lower({key})", *(f"{column.text} IS NULL" for column in columns)]
+        lost = (
+            f"{each.text} IS NULL" + f" OR NOT abs({each.sql}) < {2**53}" * each.rounded
+            for each in columns
+        )
+        return [f"md5_number_lower({key})", *lost]
     if role == "time":
         found = [columns[0].instant(decimal)]
     elif role == "action" and len(columns) == 1:

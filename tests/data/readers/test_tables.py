@@ -30,6 +30,7 @@ SAVED = {
     "words for flags": CLEAN.replace(",1,0\n", ",TRUE,FALSE\n"),
     "blank rows": CLEAN.replace("\n8", "\n\n,,,,,,\n  \n8") + "\n",
     "a title": 'Reward log, "pump 3",,,,,\n\n' + CLEAN,
+    "a title of two lines in one cell": '"Pump 3\nMarch"\n' + CLEAN,
     "spaces": CLEAN.replace(",", " , "),
     "a repeated header": CLEAN.replace("\n8", f"\n{CLEAN.split()[0]}\n8"),
     "a comment over two lines": CLEAN.replace("\n", ",note\n").replace("0,note", '0,"a\nb"'),
@@ -79,6 +80,8 @@ def test_a_number_with_two_readings_needs_the_option(read_text, cell, comma, poi
         (CLEAN.replace("\n8", "\n"), "row 3.*column 'episode'"),
         (CLEAN.replace(",1,0\n", ",2,0\n"), "column 'terminated'.*true or false"),
         (GERMAN.replace("0,5", "0.5"), "row 1.*column 'obs_0'"),
+        (CLEAN + "\0" * 9, "cut off"),
+        (f'{{"obs": 1, "action": 0, "reward": 1, "episode": {2**70}}}', "column 'episode'"),
         (CLEAN[:-7], "row 3.*cut off"),
         (CLEAN.replace("1.5", "1,5"), "row 1.*header's 7 cells"),
         (CLEAN.replace("reward", "gain"), r"no column for reward.*dataset\.columns\.reward="),
@@ -129,6 +132,12 @@ def test_a_late_quoted_line_break_or_bad_byte(read_text):
     assert read_text(text + '1,0,1,1,"a\nb"\n').rows == 50_001
     with pytest.raises(OffrlError, match=r"dataset\.encoding=latin-1"):
         read_text(text.encode() + b"1,h\xf6her,1,1,\n")
+
+
+def test_a_wide_table(read_text):
+    header = "".join(f"obs_{index}," for index in range(1100))
+    log = read_text(f"{header}action,reward,done\n{'0.5,' * 1100}0,1,1\n")
+    assert log.dataset.observations.sum() == 1100
 
 
 def test_a_path_is_no_pattern(read_text):
