@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_MOST_LISTED = 30
+
 
 class OffrlError(Exception):
     """Something the user can put right. The message names the cause and the remedy."""
@@ -25,4 +27,5 @@ def unknown(what: str, name: str, options: Iterable[str]) -> OffrlError:
     options = sorted(options)
     close = get_close_matches(name, options, n=1)
     guess = f" Did you mean '{close[0]}'?" if close else ""
-    return OffrlError(f"Unknown {what} '{name}'.{guess} The options are: {', '.join(options)}.")
+    listed = ", ".join(options[:_MOST_LISTED]) + ", ..." * (len(options) > _MOST_LISTED)
+    return OffrlError(f"Unknown {what} '{name}'.{guess} The options are: {listed}.")

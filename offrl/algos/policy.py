@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
 from torch import Tensor
 
 from offrl import archive
@@ -53,18 +52,23 @@ def load_agents(paths: list[Path], members: Members) -> Agent:
 class Policy:
     """Raw observations in, actions in the user's own units or labels out."""
 
-    def __init__(self, agent: Agent) -> None:
-        self.agent = agent
+    def __init__(self, agent: Agent, observation_names: list[str] | None = None) -> None:
+        self.agent, self.observation_names = agent, observation_names
         self.spec = agent.spec
         self._stream = agent.members.stream("acting")
 
     @torch.no_grad()
-    def act(self, obs: ArrayLike, deterministic: bool = False) -> Any:
+    def act(self, obs: Any, deterministic: bool = False) -> Any:
         """The action for one observation [D], or the actions for a batch [B, D].
 
+        A mapping or a data frame is read by the log's column names, in whatever order they come.
         A policy that sampled its actions when it was scored samples here too, unless
         `deterministic` asks for its likeliest action.
         """
+        if hasattr(obs, "keys") and self.observation_names:
+            if missing := [name for name in self.observation_names if name not in obs]:
+                raise OffrlError(f"The observation lacks {missing}.")
+            obs = np.stack([obs[name] for name in self.observation_names], -1)
         given = np.array(obs, np.float32, ndmin=1)
         if given.ndim > 2 or given.shape[-1] != self.spec.obs_dim:
             size = self.spec.obs_dim
@@ -85,4 +89,5 @@ class Policy:
 def load_policy(path: str | os.PathLike[str], seed: int = 0) -> Policy:
     """Open a `policy.safetensors`, or the trial folder that holds one. `seed` fixes its draws."""
     file = Path(path) / "policy.safetensors" if Path(path).is_dir() else Path(path)
-    return Policy(load_agents([file], Members([seed])))
+    agent = load_agents([file], Members([seed]))
+    return Policy(agent, archive.read_info(file, "policy").get("observation_names"))

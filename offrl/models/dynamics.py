@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from offrl.data.spaces import Discrete, Spec
+from offrl.data.termination import RULES, Termination
 from offrl.errors import OffrlError
-from offrl.models.termination import RULES, Termination
 from offrl.nn import MLP, Adam, Gaussian, Members, Scaler, SoftBounds, Stream, one_hot, pick
-from offrl.training import Batch, Count, Learner, Metrics, Positive, Source, Widths
+from offrl.training import Batch, Count, Fraction, Learner, Metrics, Positive, Source, Widths
 from offrl.training.validation import Holdout, keep
 
 _HELD_OUT = 1000
@@ -27,6 +27,9 @@ class DynamicsConfig:
     validate_every: Count
     patience: Count  # epochs without a gain of 1% before training stops
     lr: Positive
+    noise_weighting: (
+        Fraction  # beta of Seitzer et al. 2022, arXiv:2203.09168; 0 is the plain likelihood
+    )
 
 
 class Prediction(NamedTuple):
@@ -181,7 +184,9 @@ class DynamicsLearner(Learner):
         known = ~unknown.unflatten(1, shape)[..., None] | is_reward
         ended = batch.terminated.float().unflatten(1, shape).expand_as(end_logit)
         end_loss = binary_cross_entropy_with_logits(end_logit, ended, reduction="none")
-        loss = -(change.log_density(target) * known).mean(-1) + end_loss
+        # The plain likelihood spends its effort on the outputs that are already known best.
+        weight = (2 * self.cfg.noise_weighting[..., None, None] * change.log_std.detach()).exp()
+        loss = -(change.log_density(target) * weight * known).mean(-1) + end_loss
         return loss, ((change.mean - target).square() * known).mean(-1) + (
             end_logit.sigmoid() - ended
         ).square()

@@ -16,7 +16,6 @@ from offrl.report.inspection_advice import advise
 from offrl.report.inspection_plots import column_names, write_plots
 
 __all__ = ["describe", "inspect_log", "write_plots"]
-_EDGES = 100
 _MOST_LABELS = 12
 
 
@@ -74,13 +73,13 @@ def inspect_log(
 def _coverage(data: Dataset, reference: Dataset | None) -> tuple[int, float | None]:
     if reference is None:
         pairs = data.measures.get("unique_state_actions")
-        return pairs or count_pairs(data, Grid.over(data, _EDGES)), data.measures.get("saco")
+        return pairs or count_pairs(data, Grid.over(data)), data.measures.get("saco")
     ours, theirs = ((each.spec.obs_dim, each.spec.actions.kind) for each in (data, reference))
     if ours != theirs or data.spec.encoding != reference.spec.encoding:
         raise OffrlError(
             f"The reference is of another task: it is {reference.spec}, and the log {data.spec}."
         )
-    grid = Grid.over(reference, _EDGES)
+    grid = Grid.over(reference)
     pairs = count_pairs(data, grid)
     return pairs, pairs / count_pairs(reference, grid)
 

@@ -48,6 +48,7 @@ def rank(out: OutFolder) -> list[Ranking]:
             },
         )
         candidate = {
+            "id": name if step is None else f"{name}@{step}",
             "trial_id": name,
             "step": step,
             "algo": label["method"],
@@ -104,8 +105,7 @@ def describe(ranking: Ranking, everything: bool = False) -> str:
     shown = candidates if everything else candidates[:_SHOWN]
     rows = [
         {
-            "trial": each["trial_id"],
-            "step": each["step"] or "final",
+            "policy": each["id"],
             "algo": each["algo"],
             "estimate [95%]": _figure(each),
             "trust": each["trust"],

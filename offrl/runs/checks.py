@@ -24,5 +24,7 @@ def check(model: type[Model], values: Any, prefix: str = "") -> Model:
             raise unknown("setting", key, [stem + name for name in owner.model_fields]) from error
         if problem["type"] == "missing":
             raise OffrlError(f"{key} needs a value: add {key}=...") from error
+        if problem["type"] == "value_error":
+            raise OffrlError(f"{key or 'The settings'}: {problem['ctx']['error']}.") from error
         rule = problem["msg"].replace("Input should", "it should")
         raise OffrlError(f"{key}={problem['input']} is not valid: {rule}.") from error

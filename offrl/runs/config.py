@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from offrl.data.coverage import Counter
+from offrl.data.readers import ReadOptions
 from offrl.runs.options import listed
 from offrl.training.settings import STRICT, Count
 
@@ -24,8 +25,8 @@ class EnvConfig(BaseModel):
     level_noise: Share
 
 
-class DatasetConfig(BaseModel):
-    model_config = STRICT | ConfigDict(coerce_numbers_to_str=True)
+class DatasetConfig(ReadOptions):
+    model_config = STRICT
 
     name: str
     seed: Seed
@@ -38,6 +39,7 @@ class DatasetConfig(BaseModel):
     epsilon: Share | None = None
     random_share: Share | None = None
     path: str | None = None
+    test_path: str | None = None
 
 
 class BehaviourConfig(BaseModel):

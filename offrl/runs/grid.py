@@ -27,7 +27,7 @@ _WHOLE_SWEEP = {"sweep", *Options.model_fields}
 def flatten(tree: Tree, prefix: str = "") -> Tree:
     flat: Tree = {}
     for key, value in tree.items():
-        nested = isinstance(value, dict)
+        nested = isinstance(value, dict) and value
         flat |= flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
     return flat
 
@@ -136,11 +136,14 @@ class _Expander:
             yield from self._vary(tree, axes)
 
     def _vary(self, tree: Tree, axes: Axes) -> Iterator[Tree]:
-        known = {key for key in flatten(tree) if not re.fullmatch(r"\w+\.name", key)} | self.added
+        flat = flatten(tree)
+        known = {key for key in flat if not re.fullmatch(r"\w+\.name", key)} | self.added
+        # An empty mapping in the config, such as dataset.columns, takes any key.
+        open_ended = tuple(f"{key}." for key in known if flat.get(key) == {})
+        known |= {key for key in axes if key.startswith(open_ended)}
         self.known |= known
         keys = [key for key in axes if key in known]
         # Only values that an interpolation can touch must be in place before resolving.
-        flat = flatten(tree)
         pointers = " ".join(value for value in map(str, flat.values()) if "${" in value)
         early = [
             key

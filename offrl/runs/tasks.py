@@ -37,6 +37,10 @@ class Task:
         inputs = {role: task.id for role, task in self.inputs.items()}
         return f"{self.name}-{digest([RECIPE, self.stage, self.settings, inputs])}"
 
+    @property
+    def has_test_set(self) -> bool:
+        return "trajectories" in self.settings or self.settings.get("test_set", False)
+
     def to_json(self) -> dict[str, Any]:
         inputs = {role: task.to_json() for role, task in self.inputs.items()}
         return {**vars(self), "id": self.id, "inputs": inputs}
@@ -78,7 +82,7 @@ class Places:
         return self.store / task.stage / task.id
 
     def outputs(self, task: Task) -> list[Path]:
-        test_set = ("test.safetensors",) if "trajectories" in task.settings else ()
+        test_set = ("test.safetensors",) if task.has_test_set else ()
         return [self.folder(task) / name for name in (*OUTPUTS[task.stage], *test_set)]
 
     def checkpoint(self, task: Task) -> Path:

@@ -11,12 +11,13 @@ from offrl.data.spaces import Spec
 from offrl.envs.simulators import Environment
 from offrl.errors import OffrlError, unknown
 from offrl.runs.checks import check
-from offrl.runs.config import Tree, TrialConfig
+from offrl.runs.config import DatasetConfig, Tree, TrialConfig
 from offrl.runs.estimates import checked_settings
 from offrl.runs.grid import flatten
 from offrl.runs.sources import content_hash, open_supplied, plan_users_log
 from offrl.runs.stages.base import transition_bytes
 from offrl.runs.tasks import Task, environment, forget_environments
+from offrl.training.footprint import footprint
 from offrl.training.settings import schema
 
 
@@ -30,7 +31,8 @@ def plan_trials(configs: list[Tree]) -> list[Task]:
 class _Planner:
     def __init__(self) -> None:
         self.tasks: dict[str, Task] = {}
-        self.users_log, self.supplied = cache(plan_users_log), cache(_supplied)
+        self.logs: dict[str, Task] = {}
+        self.supplied = cache(_supplied)
         self.env = cache(lambda text: _env(*json.loads(text)))
         self.estimators = cache(lambda text: checked_settings(json.loads(text)))
 
@@ -42,10 +44,17 @@ class _Planner:
         env = self.env(json.dumps([config.env.name, config.env.model_extra]))
         shown: Tree = {"steps": config.steps, **config.protocol}
         if config.dataset.path is not None:
-            dataset = self.users_log(config.dataset.path)
+            dataset = self._users_log(config.dataset, env)
+            if env and env["name"] == "walker2d" and dataset.notes["format"] == "neorl":
+                # Its files were made before gymnasium changed the friction of one foot.
+                env = env | {"options": {"xml_file": "walker2d.xml"} | env["options"]}
             spec = Spec.from_json(dataset.settings["spec"])
             _check_simulator(env, spec)
-            shown["dataset"] = {"path": config.dataset.path, "content": dataset.id[-12:]}
+            shown["dataset"] = {
+                "path": config.dataset.path,
+                "content": dataset.id[-12:],
+                **dataset.settings["options"],
+            }
         elif env is None:
             raise OffrlError(
                 f"dataset={config.dataset.name} is generated in a simulator, and env=none has "
@@ -61,12 +70,12 @@ class _Planner:
             }
 
         held_out = {"share": config.dataset.held_out, "seed": config.dataset.seed}
-        if config.dataset.name not in LEVELS:
+        if not dataset.has_test_set:
             shown["dataset"]["held_out"] = config.dataset.held_out
         common = {
             "seed": config.seed,
             "spec": spec.to_json(),
-            "held_out": None if config.dataset.name in LEVELS else held_out,
+            "held_out": None if dataset.has_test_set else held_out,
             **config.protocol,
         }
         algo, values = _algorithm(config.algo, spec)
@@ -93,7 +102,11 @@ class _Planner:
             "seed": config.seed,
             "dataset.seed": config.dataset.seed,
         }
-        flat = names | flatten(shown | {"env": options, "algo": values, "evaluation": evaluation})
+        flat = (
+            names
+            | flatten(shown | {"algo": values, "evaluation": evaluation})
+            | flatten(options, "env.")
+        )
         settings = common | own | {"env": env, "evaluation": evaluation}
         time_limit = environment(env).time_limit if env else dataset.notes.get("time_limit")
         notes = {
@@ -102,6 +115,12 @@ class _Planner:
             "episodes": {"termination": config.env.termination, "time_limit": time_limit},
         }
         return Task("trial", algo, settings, inputs, notes)
+
+    def _users_log(self, config: DatasetConfig, env: Tree | None) -> Task:
+        key = config.model_dump_json(exclude={"seed", "held_out"}) + json.dumps(env)
+        if key not in self.logs:
+            self.logs[key] = self.shared(plan_users_log(config, env))
+        return self.logs[key]
 
     def _behaviour(self, config: TrialConfig, env: Tree, spec: Spec) -> Task:
         online = config.behaviour.model_dump(include={"steps", "episodes"})
@@ -190,4 +209,6 @@ def _algorithm(config: Tree, spec: Spec) -> tuple[str, Tree]:
             f"algo={name} cannot handle this task's {spec.actions.kind} actions. Use {remedy}."
         )
     values = {key: value for key, value in config.items() if key not in ("name", "steps")}
-    return name, check(schema(fitting[name].config()), values, "algo.").model_dump(mode="json")
+    values = check(schema(fitting[name].config()), values, "algo.").model_dump(mode="json")
+    footprint(fitting[name], values, spec)  # builds the learner, which may refuse its settings
+    return name, values

@@ -10,9 +10,9 @@ from torch import Tensor
 from offrl.algos.bellman import backup
 from offrl.algos.trust_region import generalised_advantages, trust_region_step
 from offrl.data.spaces import Spec
+from offrl.data.termination import Termination
 from offrl.models.actors import CloningConfig, GaussianActor
 from offrl.models.dynamics import Dynamics, DynamicsConfig
-from offrl.models.termination import Termination
 from offrl.nn import MLP, Adam, Fixed, Gaussian, Members
 from offrl.training import (
     Agent,

@@ -14,9 +14,9 @@ from torch import Tensor
 from offrl.algos.bellman import PolyakConfig
 from offrl.algos.soft import SoftCritic
 from offrl.data.spaces import Spec
+from offrl.data.termination import Termination
 from offrl.models.actors import SquashedActor
 from offrl.models.dynamics import Dynamics, DynamicsConfig
-from offrl.models.termination import Termination
 from offrl.nn import Fixed, Members
 from offrl.training import Agent, Batch, Choice, Count, Metrics, NonNegative, Source, each
 from offrl.training.buffer import Buffer

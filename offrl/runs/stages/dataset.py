@@ -63,7 +63,7 @@ class DatasetStage(Stage):
 
     def run(self, tasks: list[Task], bench: Workbench) -> None:
         (task,) = tasks
-        made = [read_users_log(task)] if "path" in task.notes else _Generator(task, bench).make()
+        made = read_users_log(task) if "paths" in task.notes else _Generator(task, bench).make()
         for dataset, file in reversed(list(zip(made, bench.places.outputs(task), strict=True))):
             save_dataset(dataset, file)
 

@@ -54,15 +54,9 @@ class TrialStage(LearningStage):
 
         def save(member: int, step: int | None) -> None:
             task = tasks[member]
-            names = parts[member].whole.provenance.get("columns", {})
-            save_policy(
-                out.policy(task.id, step),
-                agent,
-                member,
-                task.settings["values"],
-                trial=task.id,
-                columns=names,
-            )
+            names = parts[member].whole.provenance.get("observation_names")
+            file, values = out.policy(task.id, step), task.settings["values"]
+            save_policy(file, agent, member, values, trial=task.id, observation_names=names)
 
         with ExitStack() as stack:
             simulators = None

@@ -1,1 +1,0 @@
-MODEL_FITS_BELOW = 0.2
