@@ -49,8 +49,8 @@ behaviour:
     final_epsilon: 0.01
     epsilon_updates: ${oc.select:budget.${env.family}.epsilon_updates,1000}
   sac:
-    hidden: ${budget.continuous.hidden}
-    critic_hidden: ${budget.continuous.hidden}
+    hidden: ${budget.behaviour.hidden}
+    critic_hidden: ${budget.behaviour.hidden}
     batch_size: ${budget.continuous.batch_size}
     actor_lr: ${budget.continuous.lr}
     critic_lr: ${budget.continuous.lr}
@@ -82,7 +82,7 @@ estimators:
   value: ${budget.value}  # the FQE that the selector turns to where the model does not fit
   density:
     steps: ${budget.density.steps}  # at most
-    hidden: ${budget.continuous.hidden}
+    hidden: ${budget.density.hidden}
     batch_size: ${budget.continuous.batch_size}
     epochs: 50
     validate_every: ${budget.density.validate_every}
@@ -95,7 +95,8 @@ estimators:
     elites: ${budget.dynamics.elites}
     validate_every: ${budget.dynamics.validate_every}
     patience: 5
-    lr: 1.0e-3
+    lr: ${budget.dynamics.lr}
+    noise_weighting: 0.5
 
 # How the sweep runs. None of these changes a result.
 out: runs/default

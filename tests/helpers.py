@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
 
@@ -15,6 +16,7 @@ from offrl import Box, Dataset, Discrete, archive
 from offrl.algos import ALGORITHMS
 from offrl.nn import Members
 from offrl.runs.entry import CONF
+from offrl.runs.stages.model import MODELS
 from offrl.training.logged import LoggedData
 from offrl.training.loop import Run
 from offrl.training.settings import schema
@@ -24,18 +26,35 @@ ENVIRON = os.environ | {"PYTHONPATH": str(ROOT)}  # lets jobs import tests.toys
 
 
 @cache
-def _defaults(algo, budget):
+def config(*overrides):
     with initialize_config_dir(str(CONF), version_base="1.3"):
-        config = compose("config", [f"algo={algo}", f"budget={budget}"])
-    values = OmegaConf.to_container(config.algo, resolve=True)
-    return {key: value for key, value in values.items() if key not in ("name", "steps")}
+        return OmegaConf.to_container(compose("config", list(overrides)), resolve=True)
 
 
 def settings(algo, budget="smoke", **changes):
     """An algorithm's settings from its YAML. Changes that it has no key for are dropped."""
-    values = _defaults(algo, budget)
-    values = values | {key: value for key, value in changes.items() if key in values}
+    values = config(f"algo={algo}", f"budget={budget}")["algo"]
+    values = {
+        key: changes.get(key, each) for key, each in values.items() if key not in ("name", "steps")
+    }
     return schema(ALGORITHMS[algo].config())(**values).model_dump(mode="json")
+
+
+def third_party(*path):
+    """A file of the test data that is not ours to ship."""
+    if not os.environ.get("OFFRL_TEST_DATA"):
+        pytest.skip("needs third-party data: set OFFRL_TEST_DATA")
+    return Path(os.environ["OFFRL_TEST_DATA"], *path).resolve()
+
+
+def pretrain(agent, values, dataset, **source):
+    """Train the cached models of an agent of one member, as their stage would."""
+    for role, attribute in agent.pretrained:
+        kind, product = MODELS[role]
+        learner = kind.build([values[role]], dataset.spec, Members([0]))
+        data = LoggedData([dataset], Members([0]), needs=learner.needs, **source)
+        Run(learner, data, [values[role]["steps"]]).train()
+        getattr(agent, attribute).load_state_dict(learner.get_submodule(product).state_dict())
 
 
 def make_run(algo, values, datasets, seeds, marks, device="cpu", **source):

@@ -14,6 +14,6 @@ discount: ${env.discount}
 target_rate: ${budget.continuous.target_rate}
 variant: h  # or rho
 penalty_weight: 5  # alpha in the paper
-threshold: 2  # tau in the paper; -1 keeps the penalty fixed
+threshold: -1  # tau in the paper; -1 keeps the penalty fixed. One out of reach turns CQL into BC
 cloning_steps: ${budget.cql.cloning_steps}  # in which the actor imitates the data
 entropy_backup: true

@@ -19,7 +19,8 @@ dynamics:  # trained once for each dataset and seed
   elites: ${budget.dynamics.elites}
   validate_every: ${budget.dynamics.validate_every}
   patience: 5
-  lr: 1.0e-3
+  lr: ${budget.dynamics.lr}
+  noise_weighting: ${budget.dynamics.noise_weighting}
 
 # Per member: these can vary within a pack.
 actor_lr: ${budget.continuous.lr}

@@ -2,7 +2,7 @@
 name: paper
 episodes: 10
 trajectories: 1000
-behaviour: {points: 500, episodes: 10, warm_up: 10000}
+behaviour: {points: 500, episodes: 10, warm_up: 10000, hidden: [256, 256]}
 
 # By the environment's family. `steps` is for discrete algorithms, and `points` counts evaluations.
 control: {transitions: 100000, buffer: 50000, steps: 500000, points: 500}
@@ -20,10 +20,10 @@ cql: {steps: 300000, cloning_steps: 40000, samples: 10}
 crr: {batch_size: 1024, target_period: 100}
 bremen: {steps: 6250, batch_size: 50000, horizon: 250, value_steps: 50}
 mopo: {rollouts: 50000, rollout_every: 1000}
-dynamics: {steps: 2000000, hidden: [256, 256, 256, 256], batch_size: 256, ensemble: 7, elites: 5, validate_every: 400}
+dynamics: {steps: 2000000, hidden: [256, 256, 256, 256], batch_size: 256, ensemble: 7, elites: 5, validate_every: 400, lr: 1.0e-3, noise_weighting: 0}
 neorl: {behaviour_episodes: 100, final_episodes: 1000}
 
 estimators: {rollouts: 256, horizon: 1000}
 fqe: {hidden: [1024, 1024, 1024, 1024], batch_size: 256, target_period: 100, least_refreshes: 2500, refreshes: null, lr: 1.0e-4}
 value: {hidden: [256, 256], batch_size: 256, target_period: 50, least_refreshes: 200, refreshes: null, lr: 3.0e-4}
-density: {steps: 1000000, validate_every: 200}
+density: {hidden: [256, 256], steps: 1000000, validate_every: 200}

@@ -2,7 +2,7 @@
 name: smoke
 episodes: 2
 trajectories: 4
-behaviour: {points: 2, episodes: 2, warm_up: 500}
+behaviour: {points: 2, episodes: 2, warm_up: 500, hidden: [32]}
 
 # By the environment's family. `steps` is for discrete algorithms, and `points` counts evaluations.
 control: {transitions: 600, buffer: 500, steps: 40, points: 2}
@@ -20,10 +20,10 @@ cql: {steps: 40, cloning_steps: 8, samples: 2}
 crr: {batch_size: 32, target_period: 8}
 bremen: {steps: 2, batch_size: 64, horizon: 4, value_steps: 2}
 mopo: {rollouts: 32, rollout_every: 8}
-dynamics: {steps: 40, hidden: [32], batch_size: 32, ensemble: 3, elites: 2, validate_every: 8}
+dynamics: {steps: 40, hidden: [32], batch_size: 32, ensemble: 3, elites: 2, validate_every: 8, lr: 1.0e-3, noise_weighting: 0.5}
 neorl: {behaviour_episodes: 2, final_episodes: 2}
 
 estimators: {rollouts: 4, horizon: 10}
 fqe: {hidden: [32], batch_size: 32, target_period: 2, least_refreshes: 10, refreshes: 10, lr: 1.0e-3}
 value: ${budget.fqe}
-density: {steps: 20, validate_every: 5}
+density: {hidden: [32], steps: 20, validate_every: 5}

@@ -9,7 +9,7 @@ from offrl.data.dataset import Dataset, concatenate
 from offrl.data.spaces import Box, Spec
 from offrl.training import Agent
 
-# NeoRL's levels: where each lies between the worst return and the best.
+# NeoRL's levels: where each lies between the random return and the best.
 LEVELS = {"low": 0.25, "medium": 0.5, "high": 0.75}
 
 
@@ -86,7 +86,8 @@ def level_policies(
     The three nearest take turns and the fourth makes the test set. Where there are fewer than
     twelve, fewer serve each level, so that the levels still differ.
     """
-    low, high = min(*returns, random_return), max(returns)
+    high = max(returns)
+    low = random_return if random_return < high else min(returns)
     count = max(1, min(4, len(returns) // 3))
     levels = {}
     for name, share in LEVELS.items():

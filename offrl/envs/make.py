@@ -113,7 +113,9 @@ def _mujoco(id: str, **options: Any) -> Coded:
     import mujoco
 
     # MuJoCo would print a note on gymnasium's model file for each copy, and write a log file.
-    mujoco.set_mju_user_warning(lambda text: "deprecated" in text or log.warning(text))
+    mujoco.set_mju_user_warning(
+        lambda text: log.log(logging.DEBUG if "deprecated" in text else logging.WARNING, text)
+    )
     return _gymnasium(id, **{"exclude_current_positions_from_observation": False, **options})
 
 

@@ -52,3 +52,13 @@ def logged_return(dataset: Dataset, discount: float, horizon: int | None = None)
 def start_rows(dataset: Dataset) -> np.ndarray:
     """Where the first observation of each episode is stored. One joined midway has no start."""
     return dataset.observation_rows[dataset.episode_starts[dataset.starts_at_reset]]
+
+
+def poor_reward(dataset: Dataset) -> float:
+    """What each step is taken to earn once a policy has left the data."""
+    return min(0, float(np.quantile(dataset.rewards, 0.05)))
+
+
+def leaving_rate(horizon: float) -> float:
+    """The chance per step of leaving the data, for each unit by which a step looks unfamiliar."""
+    return max(0.02, 5 / horizon)

@@ -81,6 +81,10 @@ class FQE(Learner):
         return {"td_loss": td_loss}
 
 
+def effective_horizon(discount: float, dataset: Dataset) -> float:
+    return 1 / (1 - discount) if discount < 1 else float(dataset.episode_lengths.max())
+
+
 def fqe_run(
     dataset: Dataset,
     given: Sequence[np.ndarray],
@@ -93,7 +97,7 @@ def fqe_run(
     data = Answered(dataset, given, members, **options)
     learner = FQE.build([values] * len(members), dataset.spec, members)
     learner.discount = discount
-    learner.horizon = 1 / (1 - discount) if discount < 1 else float(dataset.episode_lengths.max())
+    learner.horizon = effective_horizon(discount, dataset)
     enough = max(values["least_refreshes"], math.ceil(6 * min(learner.horizon, _LONGEST_HORIZON)))
     steps = (values["refreshes"] or enough) * values["target_period"]
     starts = np.random.default_rng(0).permutation(start_rows(dataset))[:_MOST_STARTS]

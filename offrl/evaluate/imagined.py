@@ -9,17 +9,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from offrl.data.dataset import Dataset
-from offrl.evaluate.estimate import Estimate, Interval, Trust, start_rows
+from offrl.data.termination import Termination
+from offrl.evaluate.estimate import Estimate, Interval, Trust, leaving_rate, poor_reward, start_rows
+from offrl.evaluate.support import Support
 from offrl.models.dynamics import Dynamics
-from offrl.models.termination import Termination
 from offrl.nn import Members
 from offrl.training import Agent
 from offrl.training.logged import LoggedData
 
 _CALIBRATION_STEPS = 4096
+FITS_BELOW = 0.2  # the share of a step that a model may leave unexplained and still be used
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class World:
         self, model: Dynamics, dataset: Dataset, members: Members, rule: Termination
     ) -> None:
         self.model, self.members, self.rule = model, members, rule
+        self.support: Support | None = None  # makes unusual actions count as leaving the data too
         data = LoggedData([dataset], members, normalize=True, rescale_rewards=True)
         self.reward_unit = float(data.reward_unit)
         starts = dataset.spec.encoding.decode(dataset.observations[start_rows(dataset)])
@@ -50,7 +52,7 @@ class World:
         self.usual_disagreement = (
             model.disagreement(expected, raw=False).quantile(0.99).clamp(min=1e-6)
         )
-        self.poor_reward = batch.reward.quantile(0.05).clamp(max=0)
+        self.poor_reward = poor_reward(dataset) / self.reward_unit
         change = model.change_scaler(
             torch.cat([batch.next_obs - batch.obs, batch.reward[..., None]], -1)
         )
@@ -80,7 +82,11 @@ class World:
             raw = model.source_scaler.undo(obs)
             action = candidate.policy(candidate.scaler(raw)).sample(dice)
             expected = model.predict(obs, action)
-            leaving = weight * self._leaving(model.disagreement(expected, raw=False))
+            doubt = model.disagreement(expected, raw=False) / self.usual_disagreement
+            excess = (doubt - 1).clamp(min=0).nan_to_num(1e3)
+            if self.support:
+                excess = excess + self.support.excess(raw, action)
+            leaving = weight * (1 - (-leaving_rate(horizon) * excess).exp())
             weight, lost = weight - leaving, lost + leaving
             step = model.sample(obs, model.choose(expected, noise), self.rule, noise)
             earned = weight * step.reward + lost * self.poor_reward
@@ -98,13 +104,6 @@ class World:
         )
         return Rollouts(*(each[0].cpu().numpy() for each in columns))
 
-    def _leaving(self, disagreement: Tensor) -> Tensor:
-        excess = (disagreement / self.usual_disagreement - 1).clamp(min=0).nan_to_num(1e3)
-        return 1 - (-LEAVING_RATE * excess).exp()
-
-
-LEAVING_RATE = 0.05
-
 
 def model_estimate(rollouts: Rollouts, unexplained: float) -> Estimate:
     """The episode's return. Its interval reaches up to what the model promises without penalty."""
@@ -112,7 +111,7 @@ def model_estimate(rollouts: Rollouts, unexplained: float) -> Estimate:
     high = None if careful.high is None or plain.high is None else max(careful.high, plain.high)
     within = float(rollouts.within_data.mean())
     trust: Trust = "low"
-    if within > 0.5 and unexplained < 0.2:
+    if within > 0.5 and unexplained < FITS_BELOW:
         trust = "high" if within > 0.9 and unexplained < 0.02 else "medium"
     details: dict[str, float | bool | str | None] = {
         "discounted": float(rollouts.discounted.mean()),

@@ -91,6 +91,8 @@ def _settings(trial: Task, estimator: str, seed: int) -> tuple[Tree, dict[str, T
         return common | own | {"values": given["density"]}, needed
     common |= {"normalize_observations": True, "rescale_rewards": True, "time_limits": "bootstrap"}
     own |= {key: given[key] for key in ("rollouts", "horizon")} | trial.notes["episodes"]
-    if estimator == "selector":
-        own["values"] = given["value"]
-    return common | own, model("dynamics", "all")
+    if estimator == "model":
+        return common | own, model("dynamics", "all")
+    return common | own | {"values": given["value"]}, model("dynamics", "all") | model(
+        "density", "all"
+    )

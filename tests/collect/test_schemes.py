@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+import torch
 
 from offrl.algos import ALGORITHMS
+from offrl.algos.imported import ImportedActor
 from offrl.collect.episodes import collect, generator
-from offrl.collect.schemes import mix, noisy, uniform
+from offrl.collect.schemes import in_turn, level_policies, mix, noisy, uniform
 from offrl.data.coverage import Axes, Grid, count_pairs
 from offrl.envs.simulators import Environment, InProcess
 from offrl.nn import Members
@@ -66,3 +68,41 @@ def test_mixed_is_the_start_of_one_and_the_end_of_the_other():
         mixed.next_obs, np.r_[first.next_obs[:400], second.next_obs[400:]]
     )
     assert 400 in mixed.episode_ends
+
+
+def test_levels_take_the_nearest_checkpoints_and_keep_one_for_the_test_set():
+    levels = level_policies([5 * each for each in range(1, 21)], random_return=1)
+    assert levels["medium"] == {"train": [9, 10, 8], "test": [11]}
+    assert level_policies([1100, 3200], 20)["high"] == {"train": [1], "test": [1]}
+
+
+def test_policies_take_turns_by_episode():
+    def always(action):
+        return lambda codes, episodes, random: (np.full(len(codes), action), np.ones(len(codes)))
+
+    simulators = InProcess(Environment("cartpole"))
+    data = collect(simulators, in_turn([always(0), always(1)]), generator(0, "turns"), episodes=45)
+    assert data.finished.tolist() == [True] * 45
+    assert data.actions.tolist() == (np.arange(45) % 2).repeat(data.episode_lengths).tolist()
+
+
+def test_a_fifth_of_a_levels_steps_come_from_the_policys_own_gaussian():
+    env = Environment("pendulum")
+    agent = ImportedActor.build([{"hidden": []}], env.spec, Members([0]))
+    agent.actor.network.last.weight.data.zero_()
+    agent.actor.network.last.bias.data[0, 0] = torch.tensor([0.5, np.log(0.1)])
+    data = collect(
+        InProcess(env), noisy(agent, 0.2, own_noise=True), generator(0, "level"), episodes=30
+    )
+    noise = np.arctanh(data.actions[:, 0] / 2) - 0.5  # the torque's bounds are -2 and 2
+    drawn = noise[np.abs(noise) > 1e-5]
+    assert len(drawn) / len(data) == pytest.approx(0.2, abs=0.02)
+    assert drawn.std() == pytest.approx(0.1, abs=0.01)
+    assert data.action_probs is None
+
+
+def test_coverage_does_not_saturate_on_mujoco():
+    data = random_data(Environment("hopper"), 8000)
+    grid = Grid.over(data)
+    quarter, whole = count_pairs(data.section(0, 2000), grid), count_pairs(data, grid)
+    assert quarter < whole < min(3.5 * quarter, 0.8 * len(data))

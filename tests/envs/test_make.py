@@ -63,3 +63,19 @@ def test_unknown_names():
         make_env("cartpol")
     with pytest.raises(OffrlError, match="Nowhere"):
         make_env("gymnasium", id="Nowhere-v0")
+
+
+@pytest.mark.parametrize(
+    ("name", "shapes"),
+    [
+        ("halfcheetah", (18, 6)),
+        ("hopper", (12, 3)),
+        ("walker2d", (18, 6)),
+        ("pendulum", (3, 1)),
+        ("ib", (180, 3)),
+    ],
+)
+def test_continuous_shapes(name, shapes):
+    env = make_env(name)
+    assert env.reset(seed=0)[0] in env.observation_space
+    assert (*env.observation_space.shape, *env.action_space.shape) == shapes

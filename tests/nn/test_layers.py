@@ -1,7 +1,8 @@
 import pytest
 import torch
+from torch.distributions import Normal, TanhTransform, TransformedDistribution, kl_divergence
 
-from offrl.nn import MLP, Adam, Members
+from offrl.nn import MLP, Adam, Gaussian, Members, SquashedGaussian, products
 
 
 def test_weights_start_with_variance_one_over_fan_in():
@@ -33,3 +34,37 @@ def test_each_member_trains_like_a_stock_network_with_stock_adam():
     for _ in range(20):
         optimizer.minimize((network(x) - y).square())
     torch.testing.assert_close(network(x), torch.stack(stock), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(128, 128, 128), (40, 7, 1)])
+def test_the_quick_products_have_the_plain_ones_values_and_two_derivatives(shape, monkeypatch):
+    monkeypatch.setattr(products, "_mkl_is_throttled", torch.backends.mkldnn.is_available)
+    stream, (rows, inputs, outputs) = Members([0, 1]).stream("values"), shape
+    parts = [
+        stream.normal(*size).div(9).requires_grad_()
+        for size in [(rows, inputs), (inputs, outputs), (1, outputs)]
+    ]
+
+    def derivatives(product):
+        first = torch.autograd.grad(product.tanh().sum(), parts, create_graph=True)
+        return (
+            product,
+            *first,
+            *torch.autograd.grad(sum(each.square().sum() for each in first), parts),
+        )
+
+    quick = products.affine(*parts)
+    assert "OneByOne" in quick.grad_fn.name()
+    plain = derivatives(torch.baddbmm(parts[2], *parts[:2]))
+    torch.testing.assert_close(derivatives(quick), plain, rtol=1e-3, atol=1e-3)
+
+
+def test_gaussians_agree_with_torchs():
+    stream = Members([0]).stream("values")
+    ours, other = (Gaussian(stream.normal(9, 3), stream.normal(9, 3) / 3 - 1) for _ in range(2))
+    theirs, their_other = (Normal(each.mean, each.log_std.exp()) for each in (ours, other))
+    torch.testing.assert_close(ours.divergence(other), kl_divergence(theirs, their_other))
+    action, log_prob = SquashedGaussian(ours).sample_with_log_prob(stream)
+    expected = TransformedDistribution(theirs, TanhTransform()).log_prob(action).sum(-1)
+    for actual in (log_prob, SquashedGaussian(ours).log_prob(action)):
+        torch.testing.assert_close(actual, expected, rtol=1e-3, atol=1e-3)

@@ -13,6 +13,11 @@ from offrl.runs.tasks import Task
         ("sweep=dataset_study budget=paper", 5500),
         ("sweep=dataset_study env=cartpole seed=0", 225),
         ("sweep=quickstart algo=rem", 15),
+        ("sweep=table5_cql env=pendulum", 48),
+        ("sweep=table5 algo=bcq,iql env=pendulum seed=0", 5),
+        ("sweep=table6 env=hopper dataset=low", 63),
+        ("sweep=neorl env=finance algo=bc", 18),
+        ("sweep=neorl ope=[]", 7650),
         ("algo=dqn,discrete_cql algo.penalty_weight=0.1,1,1.0", 3),
         ("algo=glob(discrete_*) algo.hidden=[8],[8,8] seed=range(3)", 24),
         ("dataset=noisy,expert dataset.epsilon=0.1,0.2", 3),
@@ -31,6 +36,12 @@ def test_dry_run_counts(train, tmp_path, arguments, trials):
         ("algo=dqnn", "Did you mean 'dqn'?"),
         ("algo=dqn,remm", "Did you mean 'rem'?"),
         ("sweep=quikstart", "Did you mean 'quickstart'?"),
+        ("algo=cql", "Use algo=discrete_cql"),
+        ("env=pendulum algo=discrete_bc", "Use algo=bc"),
+        ("env=pendulum algo=dqn", "continuous actions. Use one of: bc, bcq"),
+        ("env=pendulum algo=mopo algo.dynamics.elites=9", "elites"),
+        ("env=pendulum algo=bc behaviour.policies=nowhere.npz", "Cannot read"),
+        ("ope=[fqe,wiz]", "ope=wiz is not valid"),
         ("sead=1", "Did you mean 'seed'?"),
         ("algo.learning_rate=1", "algo.lr"),
         ("algo=dqn algo.penalty_weight=1", "Unknown setting 'algo.penalty_weight'"),
@@ -46,7 +57,7 @@ def test_dry_run_counts(train, tmp_path, arguments, trials):
         ("env=gymnasium", "env.id needs a value"),
         ("env=gymnasium env.id=Nowhere-v0", "Nowhere"),
         ("env=none", "dataset=file"),
-        ("dataset=file dataset.path=nowhere", "no offrl dataset file at"),
+        ("dataset=file dataset.path=nowhere", "nowhere"),
         ("dataset=[random,expert]", "dataset"),
         ("sweep=quickstart,dataset_study", "cannot be swept"),
         ("seed=range(1000000000)", "at most"),
@@ -84,4 +95,11 @@ def test_packs_fit_memory_and_count_shared_data_once(monkeypatch):
     assert all(
         len({(task.settings["width"], task.settings["data"]) for task in pack}) == 1
         for pack in packs
+    )
+
+
+def test_table5_has_the_papers_settings(train):
+    assert (
+        "bcq 4, plas 5, cql 16, crr 4, bremen 4, mopo 16, bc 1"
+        in train("sweep=table5", "dry_run=true")[1]
     )

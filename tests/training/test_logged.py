@@ -5,6 +5,8 @@ import torch
 from offrl import Dataset, Discrete, OffrlError
 from offrl.nn import Members
 from offrl.training.logged import LoggedData
+from offrl.training.scaling import reward_unit
+from offrl.training.validation import Holdout
 from tests.helpers import make_run, noise_dataset, settings
 
 # Steps 0-1 terminate, 2-3 hit a time limit, and 4-5 are cut. The observation is the step's number.
@@ -67,3 +69,29 @@ def test_a_time_limit_is_not_the_end_of_the_task(time_limits_end, value):
     run = make_run("qrdqn", [values], [data], [0], [1000], time_limits_end=time_limits_end)
     run.train()
     assert run.learner.policy(torch.ones(1, 1, 1)).values.item() == pytest.approx(value, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("rewards", "unit"),
+    [([0, 0, 1], 1), ([-9, 9], 1), ([-300, -200], 100), ([0.004], 0.001), ([0], 1)],
+)
+def test_only_unusual_rewards_are_rescaled(rewards, unit):
+    assert reward_unit(np.array(rewards)) == pytest.approx(unit)
+
+
+def test_summaries_cover_each_members_own_transitions():
+    datasets = [noise_dataset("discrete", 1, 3000), noise_dataset("discrete", 2, 50)]
+    found = LoggedData(datasets, Members([0, 1]), needs="action").summary(lambda batch: batch.obs)
+    for statistic, function in zip(found, [np.mean, np.std, np.min, np.max], strict=True):
+        np.testing.assert_allclose(
+            statistic[:, 0], [function(each.obs, 0) for each in datasets], rtol=1e-4
+        )
+
+
+def test_held_out_transitions_are_never_trained_on():
+    data = noise_dataset("discrete", 0, 100)
+    split = Holdout(LoggedData([data], Members([0])), 1000)
+    held, trained = (
+        set(batch.reward[0].tolist()) for batch in (split.held_out(), split.sample(5000))
+    )
+    assert (len(held), len(trained), len(held | trained)) == (21, 79, 100)

@@ -1,5 +1,6 @@
 """The policies that make the data, and their log: from an online run, or from a user's files."""
 
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -29,8 +30,9 @@ from offrl.training.footprint import footprint
 from offrl.training.loop import evaluation_marks
 from offrl.training.scaling import fit_scales
 
-_PROBE_STEPS = 1000  # at least; random steps that give the scales and the lowest level
+_PROBE_STEPS = 1000  # at least; random steps that give the scales
 _KEPT_POLICIES = 13
+Made = Iterator[tuple[Task, Dataset, dict[str, Any]]]  # with its log, and its policies' returns
 
 
 def policy_file(folder: Path, index: int) -> Path:
@@ -57,22 +59,16 @@ class BehaviourStage(Stage):
     def run(self, tasks: list[Task], bench: Workbench) -> None:
         env = environment(tasks[0].settings["env"])
         with closing(open_simulators(env, bench.cores)) as simulators:
-            size, explore = max(_PROBE_STEPS, env.time_limit), uniform(env.spec)
-            probes = [
-                collect(
-                    simulators, explore, generator(task.settings["seed"], "probe"), transitions=size
+            train = _adopt if "supplied" in tasks[0].settings else _train
+            for task, log, curve in train(tasks, simulators, bench):
+                random = generator(task.settings["seed"], "lowest level")
+                floor = collect(
+                    simulators, uniform(env.spec), random, episodes=task.settings["episodes"]
                 )
-                for task in tasks
-            ]
-            if "supplied" in tasks[0].settings:
-                _adopt(tasks[0], probes[0], simulators, bench)
-            else:
-                _train(tasks, probes, simulators, bench)
+                _finish(task, log, curve, float(floor.episode_returns.mean()), bench)
 
 
-def _train(
-    tasks: list[Task], probes: list[Dataset], simulators: Simulators, bench: Workbench
-) -> None:
+def _train(tasks: list[Task], simulators: Simulators, bench: Workbench) -> Made:
     settings, env = tasks[0].settings, simulators.env
     learner = LEARNERS[env.spec.actions.kind]
     online, steps = settings[learner.name], settings["steps"]
@@ -81,6 +77,11 @@ def _train(
     agent = learner.agent.build([values] * len(tasks), env.spec, members)
     stored_type = torch.from_numpy(np.empty(0, env.stored_type)).dtype
     buffer = Buffer(env.spec, members, min(online["buffer"], steps), stored_type)
+    size, explore = max(_PROBE_STEPS, env.time_limit), uniform(env.spec)
+    probes = [
+        collect(simulators, explore, generator(seed, "probe"), transitions=size)
+        for seed in members.seeds
+    ]
     fit_scales(buffer, probes, settings["normalize"], settings["normalize"])
 
     def evaluate(step: int, healthy: np.ndarray) -> Arrays:
@@ -105,11 +106,12 @@ def _train(
         for member, task in bench.train(run, tasks):
             returns = np.array(run.curves(member)["return"]).tolist()
             curve = {"steps": run.marks, "returns": returns, "expert": len(returns) - 1}
-            _finish(task, run.finish(member), curve, probes[member], bench)
+            yield task, run.finish(member), curve
 
 
-def _adopt(task: Task, probe: Dataset, simulators: Simulators, bench: Workbench) -> None:
+def _adopt(tasks: list[Task], simulators: Simulators, bench: Workbench) -> Made:
     """There is no training log, so the policies and a random one take turns to make one."""
+    (task,) = tasks
     env, settings, folder = simulators.env, task.settings, bench.places.folder(task)
     returns, behaviours = [], [uniform(env.spec)]
     for index, (path, content) in enumerate(
@@ -127,14 +129,14 @@ def _adopt(task: Task, probe: Dataset, simulators: Simulators, bench: Workbench)
     log = collect(
         simulators, in_turn(behaviours), random, bench.watch, transitions=settings["steps"]
     )
-    _finish(task, log, {"returns": returns, "expert": int(np.argmax(returns))}, probe, bench)
+    yield task, log, {"returns": returns, "expert": int(np.argmax(returns))}
 
 
 def _finish(
-    task: Task, log: Dataset, curve: dict[str, Any], probe: Dataset, bench: Workbench
+    task: Task, log: Dataset, curve: dict[str, Any], random_return: float, bench: Workbench
 ) -> None:
     replay, summary = bench.places.outputs(task)
-    levels = level_policies(curve["returns"], probe.mean_return or 0)
+    levels = level_policies(curve["returns"], random_return)
     summary.unlink(missing_ok=True)  # it must never pair with another run's log
     save_dataset(log, replay)
     write_json(summary, curve | {"levels": levels})

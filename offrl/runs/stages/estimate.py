@@ -11,11 +11,12 @@ from offrl.data.dataset import Dataset
 from offrl.data.spaces import Discrete, Spec
 from offrl.evaluate import wis
 from offrl.evaluate.answers import Answered, answers
+from offrl.evaluate.counted import CountedWorld
 from offrl.evaluate.distance import action_distance
 from offrl.evaluate.estimate import Estimate, logged_return
-from offrl.evaluate.fqe import FQE, fqe_estimate, fqe_run
-from offrl.evaluate.imagined import World, model_estimate
-from offrl.evaluate.selector import MODEL_FITS_BELOW
+from offrl.evaluate.fqe import FQE, effective_horizon, fqe_estimate, fqe_run
+from offrl.evaluate.imagined import FITS_BELOW, World, model_estimate
+from offrl.evaluate.support import Support
 from offrl.files import write_json
 from offrl.models.density import Density, DensityLearner
 from offrl.models.dynamics import Dynamics, DynamicsConfig
@@ -140,7 +141,9 @@ class _Pack:
                 cloned = wis.cloned_log_probs(learner.best.network, self.test)
             yield member, cloned[member]
 
-    def _world(self) -> World:
+    def _world(self) -> World | CountedWorld:
+        if counted := CountedWorld.if_it_fits(self.parts.whole, self.settings["seed"]):
+            return counted
         stored, dataset = self.tasks[0].inputs["dynamics"], self.parts.named("all")
         members = Members([self.settings["seed"]], self.bench.device)
         config = stack(DynamicsConfig, [stored.settings["values"]], members.device)
@@ -148,7 +151,7 @@ class _Pack:
         load_models(model, [stored], self.bench.places)
         return World(model, dataset, members, self.settings["termination"])
 
-    def model(self, world: World | None = None) -> Found:
+    def model(self, world: World | CountedWorld | None = None) -> Found:
         world, whole = world or self._world(), self.parts.whole
         horizon = int(
             min(
@@ -167,9 +170,21 @@ class _Pack:
             yield task, model_estimate(rollouts, world.unexplained)
 
     def selector(self) -> Found:
-        world = self._world()
-        yield from (
-            self.model(world)
-            if world.unexplained < MODEL_FITS_BELOW
-            else self.fqe(self.parts.named("all"))
-        )
+        """The best model that the data allows or, failing any, FQE on all of it."""
+        world, dataset = self._world(), self.parts.named("all")
+        if isinstance(world, CountedWorld):
+            yield from self.model(world)
+            return
+        stored = self.tasks[0].inputs["density"]
+        density = Density(world.members, dataset.spec, stored.settings["values"]["hidden"])
+        load_models(density, [stored], self.bench.places)
+        world.support = Support(density, dataset, world.members)
+        if world.unexplained < FITS_BELOW:
+            yield from self.model(world)
+            return
+        horizon = effective_horizon(self.discount, dataset)
+        for task, estimate in self.fqe(dataset):
+            yield (
+                task,
+                world.support.penalised(estimate, self._candidate(task), self.discount, horizon),
+            )

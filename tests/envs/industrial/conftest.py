@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from offrl.envs.industrial import download, zones
+from offrl.envs.industrial import zones
 
 
 @pytest.fixture(scope="session")
@@ -17,11 +17,9 @@ def shared_cache(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def offline(monkeypatch, shared_cache):
-    """No test may reach the makers' servers or the user's cache."""
+    """No test may reach a proxy or the user's cache."""
     monkeypatch.setenv("OFFRL_CACHE", str(shared_cache))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    for source in download.ADDRESSES:
-        monkeypatch.setitem(download.ADDRESSES, source, "http://127.0.0.1:9/")
 
 
 @pytest.fixture

@@ -1,0 +1,21 @@
+import numpy as np
+
+from offrl.data.split import hold_out
+from tests.helpers import noise_dataset
+
+
+def test_whole_episodes_are_held_out_and_none_is_lost():
+    whole = noise_dataset("discrete", 0, 900)
+    train, test = hold_out(whole, 0.1, seed=0)
+    assert test.num_episodes == round(0.1 * whole.finished.sum())
+    assert test.finished.all()
+    assert sorted([*train.episode_returns, *test.episode_returns]) == sorted(whole.episode_returns)
+    for part in (train, test):
+        steps = np.flatnonzero(np.isin(whole.rewards, part.rewards))
+        np.testing.assert_array_equal(part.next_obs, whole.next_obs[steps])
+
+
+def test_a_lone_episode_is_kept_for_training():
+    whole = noise_dataset("discrete", 0)
+    first = whole.section(0, whole.episode_ends[0])
+    assert hold_out(first, 0.1, seed=0) == (first, None)
