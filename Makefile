@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test test-slurm lint bench
+.PHONY: setup demo test test-slurm lint bench bench-gpu
 
 setup: .venv/installed
 
@@ -34,3 +34,7 @@ lint: setup
 
 bench: setup .venv-d3rlpy/installed
 	$(BIN)/python experiments/speed/compare.py --d3rlpy .venv-d3rlpy/bin/python $(ARGS)
+
+bench-gpu: bench
+	$(BIN)/pytest tests/algos/test_contracts.py -k captured_equals_eager
+	$(BIN)/python experiments/speed/whole_sweep.py --device cuda

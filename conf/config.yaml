@@ -98,7 +98,7 @@ estimators:
     lr: ${budget.dynamics.lr}
     noise_weighting: 0.5
 
-# How the sweep runs. None of these changes a result.
+# How the sweep runs. None of these is part of a trial's identity.
 out: runs/default
 store: runs/store
 device: auto  # or cpu, cuda

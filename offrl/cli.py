@@ -122,6 +122,8 @@ def main(argv: list[str] | None = None) -> int:
     except OffrlError as error:
         print(f"offrl: {error}", file=sys.stderr)
         return 1
+    except BrokenPipeError:  # as after `| head`
+        return 141
     except KeyboardInterrupt:
         print("offrl: Stopped. Repeat the command to carry on.", file=sys.stderr)
         return 130

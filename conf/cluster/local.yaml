@@ -9,6 +9,7 @@ cluster:
   memory_gb: null  # all that is free
   gpu_memory_gb: null  # that of the smallest GPU
   pack_size: null  # at most; by default 32 on a CPU and 128 on a GPU
+  tf32: false  # quicker but coarser products, on Ampere cards and later
   checkpoint_minutes: 2
 hydra:
   launcher:

@@ -16,6 +16,7 @@ cluster:
   threads: 1
   pack_size: null  # at most; by default 32 on a CPU and 128 on a GPU
   array_limit: null  # the site's MaxArraySize
+  tf32: false  # quicker but coarser products, on Ampere cards and later
   checkpoint_minutes: 10
 hydra:
   launcher:

@@ -1,4 +1,4 @@
-"""What both sides of the comparison share: the data, the stopwatch and the answer's form."""
+"""What both sides of the comparison share: the cases, the stopwatch and the answer's form."""
 
 import json
 import resource
@@ -8,8 +8,14 @@ import time
 import numpy as np
 import torch
 
-STEPS = 100_000
-EPISODE = 100
+STEPS, EPISODE = 100_000, 100
+# Observations, actions, and the packs that are timed on a CPU and on a GPU.
+CASES = {
+    "discrete_cql": (4, 2, 25, 125),
+    "cql": (18, 6, 4, 48),
+    "mopo": (18, 6, 8, 24),
+    "fqe": (18, 6, 4, 48),
+}
 
 
 def arrays(obs_dim, num_actions, discrete):
@@ -31,18 +37,28 @@ def request():
     return asked
 
 
-def answer(update, trials, asked):
-    """Print the median rate of five windows, after a warm-up."""
-    cuda = asked["device"] == "cuda"
-    rates = []
-    for _ in range(6):
-        start, count = time.perf_counter(), 0
-        while time.perf_counter() - start < asked["seconds"] / 5:
-            update()
-            count += 1
-        if cuda:
-            torch.cuda.synchronize()
-        rates.append(count * trials / (time.perf_counter() - start))
+def seconds_each(work, device, duration):
+    start, count = time.perf_counter(), 0
+    while not count or time.perf_counter() - start < duration:
+        work()
+        count += 1
+    if device == "cuda":
+        torch.cuda.synchronize()
+    return (time.perf_counter() - start) / count
+
+
+def timed(work, asked):
+    """The median of five windows. Processes that run side by side begin them together."""
+    for _ in range(3):
+        seconds_each(work, asked["device"], asked["seconds"] / 10)
+    print("ready", flush=True)
+    sys.stdin.readline()
+    return float(
+        np.median([seconds_each(work, asked["device"], asked["seconds"] / 5) for _ in range(5)])
+    )
+
+
+def answer(rate, asked, **more):
     host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    memory = torch.cuda.max_memory_reserved() if cuda else host
-    print(json.dumps({"rate": float(np.median(rates[1:])), "memory": memory}))
+    memory = torch.cuda.max_memory_reserved() if asked["device"] == "cuda" else host
+    print(json.dumps({"rate": rate, "memory": memory, **more}))

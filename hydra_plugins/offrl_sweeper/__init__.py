@@ -14,12 +14,12 @@ from omegaconf import DictConfig
 class PackSweeperConf:
     _target_: str = "hydra_plugins.offrl_sweeper.PackSweeper"
     # The trials are those of `params` × each of `tasks` × each of `grids`.
-    params: dict[str, str] = field(default_factory=dict)
-    tasks: dict[str, dict[str, str]] = field(default_factory=dict)
-    grids: dict[str, dict[str, str]] = field(default_factory=dict)
+    params: dict[str, Any] = field(default_factory=dict)
+    tasks: dict[str, Any] = field(default_factory=dict)
+    grids: dict[str, Any] = field(default_factory=dict)
     # For these keys, a value that some grids list picks those grids. Others replace the axis.
     select_by: list[str] = field(default_factory=list)
-    only: dict[str, str] = field(default_factory=dict)  # as if given on the command line
+    only: dict[str, Any] = field(default_factory=dict)  # as if given on the command line
 
 
 ConfigStore.instance().store("packs", PackSweeperConf, group="hydra/sweeper", provider="offrl")

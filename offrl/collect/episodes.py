@@ -12,7 +12,7 @@ from offrl.envs.simulators import Simulators
 Choices = tuple[np.ndarray, np.ndarray]  # actions, and the probability of each or NaN
 # (stored observations [n, D], the number of each one's episode, generator) -> choices
 Behaviour = Callable[[np.ndarray, np.ndarray, np.random.Generator], Choices]
-_AT_ONCE = 32
+AT_ONCE = 32
 
 
 def generator(seed: int, purpose: str) -> np.random.Generator:
@@ -42,11 +42,11 @@ def collect(
     episodes = episodes or transitions or 1
     transitions = transitions or episodes * env.time_limit
     recorder = Recorder(env.spec, env.stored_type, transitions, episodes)
-    running = RunningEpisodes(env.spec, env.stored_type, _AT_ONCE, env.time_limit)
-    number = np.zeros(_AT_ONCE, int)  # of the episode in each slot
+    running = RunningEpisodes(env.spec, env.stored_type, AT_ONCE, env.time_limit)
+    number = np.zeros(AT_ONCE, int)  # of the episode in each slot
     waiting: dict[int, Episode] = {}
     begun = played = 0
-    live, idle = np.arange(0), np.arange(_AT_ONCE)
+    live, idle = np.arange(0), np.arange(AT_ONCE)
     while recorder.size < transitions and len(recorder.ends) < episodes:
         watch()
         idle = idle[: episodes - begun]

@@ -49,7 +49,8 @@ class _OneByOne(torch.autograd.Function):
             parts = zip(left, right.mT, biases, strict=True)
             return torch.stack([linear(*part, "none", [], "") for part in parts])
         if left.shape[2] == 1:
-            product = left * right
+            # Left to itself, torch may lay this out by columns, which slows all that follows.
+            product = torch.mul(left, right, out=left.new_empty(*left.shape[:2], right.shape[2]))
         else:
             product = torch.stack([a @ b for a, b in zip(left, right, strict=True)])
         return product if bias is None else product.add_(bias)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
@@ -110,14 +111,14 @@ def _axes(overrides: list[Override]) -> Axes:
 
 
 class _Expander:
-    """Composing a config takes 0.1 s and resolving one 0.02 s, so both are done seldom."""
+    """Composing a config takes 0.1 s and resolving one 0.03 s, so both are done seldom."""
 
     def __init__(self, app: App, added: set[str]) -> None:
         self.app, self.added = app, added
         self.known: set[str] = set()
         self.base = app.compose()
         self.branch = cache(self._branch)
-        self.resolve = cache(_resolve)
+        self.resolver = cache(_Resolver)
 
     def _branch(self, group: str, option: str) -> Tree:
         if option not in self.app.options(group):
@@ -155,7 +156,9 @@ class _Expander:
         ]
         late = [key for key in keys if key not in early]
         for first in product(*(axes[key] for key in early)):
-            resolved = self.resolve(json.dumps(_with_all(tree, early, first)))
+            rest = dict(_with_all(tree, early, first))
+            algo = json.dumps(rest.pop("algo"))
+            resolved = self.resolver(json.dumps(rest)).resolve(algo)
             for second in product(*(axes[key] for key in late)):
                 yield _with_all(resolved, late, second)
 
@@ -166,13 +169,34 @@ def _with_all(tree: Tree, keys: list[str], values: tuple[Any, ...]) -> Tree:
     return tree
 
 
-def _resolve(text: str) -> Any:
-    tree = {key: value for key, value in json.loads(text).items() if key not in _WHOLE_SWEEP}
-    try:
-        return OmegaConf.to_container(OmegaConf.create(tree), resolve=True, throw_on_missing=True)
-    except MissingMandatoryValue as error:
-        raise OffrlError(f"{error.full_key} needs a value: add {error.full_key}=...") from error
-    except OmegaConfBaseException as error:
-        raise OffrlError(
-            f"Cannot resolve {error.full_key}: {str(error).splitlines()[0]}"
-        ) from error
+class _Resolver:
+    """Resolves all that does not depend on the algorithm once, and the rest for each algorithm."""
+
+    def __init__(self, text: str) -> None:
+        tree = {key: value for key, value in json.loads(text).items() if key not in _WHOLE_SWEEP}
+        self.config, self.keys = OmegaConf.create(tree), [*tree, "algo"]
+        self.common: Tree = {}
+        for key in tree:
+            with suppress(OffrlError):
+                self.common[key] = self._value(key)
+        self.resolve = cache(self._resolve)
+
+    def _resolve(self, algo: str) -> Tree:
+        self.config.algo = json.loads(algo)
+        return self.common | {key: self._value(key) for key in self.keys if key not in self.common}
+
+    def _value(self, key: str) -> Any:
+        try:
+            value = self.config[key]
+            nested = OmegaConf.is_config(value)
+            return (
+                OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
+                if nested
+                else value
+            )
+        except MissingMandatoryValue as error:
+            raise OffrlError(f"{error.full_key} needs a value: add {error.full_key}=...") from error
+        except OmegaConfBaseException as error:
+            raise OffrlError(
+                f"Cannot resolve {error.full_key}: {str(error).splitlines()[0]}"
+            ) from error

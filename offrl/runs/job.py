@@ -103,6 +103,7 @@ class _Job:
         if not gpu_count(self.pack["device"]):
             return torch.device("cpu")
         device = open_gpu(slot)
+        torch.backends.cuda.matmul.allow_tf32 = self.pack["tf32"]
         held.callback(torch.cuda.empty_cache)
         return device
 

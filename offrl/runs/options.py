@@ -1,4 +1,4 @@
-"""The settings of a sweep as a whole. None of them changes a result."""
+"""The settings of a sweep as a whole. None of them is part of a trial's identity."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -30,6 +30,7 @@ class Cluster(BaseModel):
     gpu_memory_gb: PositiveFloat | None
     pack_size: PositiveInt | None
     checkpoint_minutes: PositiveFloat
+    tf32: bool
     # SLURM only.
     partition: str | None = None
     account: str | None = None

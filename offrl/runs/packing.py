@@ -26,12 +26,15 @@ class Capacity:
     slots: int = 1
 
     def holds(self, costs: list[Cost]) -> bool:
-        shared = {name: size for cost in costs for name, size in cost.shared.items()}
-        device = sum(cost.device for cost in costs) + sum(shared.values())
-        host = sum(cost.host for cost in costs)
+        device, host = device_bytes(costs), sum(cost.host for cost in costs)
         if self.gpu_bytes is None:
             return device + host <= 0.8 * self.host_bytes
         return device <= 0.9 * self.gpu_bytes - _CUDA_CONTEXT and host <= 0.8 * self.host_bytes
+
+
+def device_bytes(costs: list[Cost]) -> int:
+    shared = {name: size for cost in costs for name, size in cost.shared.items()}
+    return sum(cost.device for cost in costs) + sum(shared.values())
 
 
 def cut(tasks: list[Task], capacity: Capacity) -> list[list[Task]]:

@@ -1,6 +1,5 @@
 """A sweep from start to end: plan it, check it, run its waves, and report."""
 
-from collections import defaultdict
 from contextlib import closing
 
 from omegaconf import OmegaConf
@@ -11,13 +10,12 @@ from offrl.report.folder import OutFolder
 from offrl.report.page import write_report
 from offrl.runs.app import App
 from offrl.runs.checks import check
+from offrl.runs.dry_run import describe_plan
 from offrl.runs.estimates import plan_estimates
 from offrl.runs.grid import Grids, expand
 from offrl.runs.job import run_pack
-from offrl.runs.launching import Launcher
 from offrl.runs.local import Local
 from offrl.runs.options import Options
-from offrl.runs.packing import GB, cut
 from offrl.runs.plans import finished_trials, record_plan
 from offrl.runs.slurm import Slurm
 from offrl.runs.stages import STAGES
@@ -27,7 +25,6 @@ from offrl.runs.trials import plan_trials
 from offrl.runs.waves import Wave
 
 _FAILURES_SHOWN = 10
-_ROW = "{:<20}{:>8}{:>8}{:>8}{:>9}{:>10.2f}"
 
 
 def run_sweep(app: App, grids: Grids) -> None:
@@ -54,7 +51,7 @@ def run_sweep(app: App, grids: Grids) -> None:
         finished = sum(task.stage == "trial" for task in done)
         print(f"{len(trials)} trials, {finished} already done", flush=True)
         if options.dry_run:
-            _describe(trials, missing, done, launcher)
+            print(describe_plan(trials, missing, done, launcher.capacity))
             return
         _verify(missing, done, places)
         record_plan(trials, estimates, places)
@@ -66,29 +63,6 @@ def run_sweep(app: App, grids: Grids) -> None:
                 Wave(wave, launcher, places).run()
     try_upload(places.out, options.wandb, [trial.id for trial in trials])
     _conclude(trials, estimates, places)
-
-
-def _describe(
-    trials: list[Task], missing: list[Task], done: list[Task], launcher: Launcher
-) -> None:
-    settings = defaultdict(lambda: defaultdict(set))  # type: ignore[var-annotated]
-    for trial in trials:
-        settings[trial.name][trial.inputs["dataset"].id].add(str(trial.settings["values"]))
-    counts = [f"{algo} {max(map(len, each.values()))}" for algo, each in settings.items()]
-    print(f"Settings of each algorithm: {', '.join(counts)}")
-    print(f"{'stage':<20}{'done':>8}{'to do':>8}{'packs':>8}{'largest':>9}{'disk, GB':>10}")
-    jobs = disk = 0
-    for name, stage in STAGES.items():
-        tasks = [task for task in missing if task.stage == name]
-        finished = sum(task.stage == name for task in done)
-        if not tasks and not finished:
-            continue
-        packs = cut(tasks, launcher.capacity)
-        size = sum(stage.cost(task).disk for task in tasks)
-        largest = max(map(len, packs), default=0)
-        print(_ROW.format(stage.plural, finished, len(tasks), len(packs), largest, size / GB))
-        jobs, disk = jobs + len(packs), disk + size
-    print(f"{jobs} packs, one job each. About {disk / GB:.2f} GB of disk, apart from checkpoints.")
 
 
 def _verify(missing: list[Task], done: list[Task], places: Places) -> None:

@@ -148,7 +148,7 @@ class _Planner:
 
         def scheme(name: str, *keys: str, **inputs: Task) -> Task:
             settings = given.model_dump(include={"counter", "edges", *keys}, exclude_none=True)
-            steps = settings.get("transitions") or 1.1 * settings["trajectories"] * env.time_limit
+            steps = settings.get("transitions") or settings["trajectories"] * env.time_limit
             size = {
                 "bytes": int(steps * transition_bytes(env.spec, env.stored_type)),
                 "has_probs": env.spec.actions.kind == "discrete",

@@ -59,7 +59,7 @@ class Wave:
         options = self.launcher.options
         job = JobFile(self.places.out.jobs / f"{pack[0].stage}-{uuid.uuid4().hex[:8]}.json")
         settings = options.model_dump(mode="json", include={"out", "store", "device", "wandb"})
-        settings |= options.cluster.model_dump(include={"threads", "checkpoint_minutes"})
+        settings |= options.cluster.model_dump(include={"threads", "tf32", "checkpoint_minutes"})
         settings |= self.launcher.job_settings(jobs_at_once)
         write_json(job.pack, settings | {"tasks": [task.to_json() for task in pack]})
         job.report(phase="waiting", progress=0, tasks=[task.id for task in pack])

@@ -1,7 +1,7 @@
 """A first-in, first-out store of transitions for each member."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from offrl.data.spaces import Discrete, Spec
 from offrl.nn import Members
@@ -44,3 +44,16 @@ class Buffer(Source):
     def take(self, index: Tensor) -> Batch:
         index = index + self.first
         return self._scaled(Batch(*(rows(table, index) for table in self.tables)))
+
+
+def changing_state(module: nn.Module) -> list[Tensor]:
+    """All that an update may change. It only reads the rows of a buffer, which can be gigabytes."""
+    read_only = {
+        id(getattr(each, name))
+        for each in module.modules()
+        if isinstance(each, Buffer)
+        for name in Batch._fields[:5]
+    }
+    return [
+        each for each in module.state_dict(keep_vars=True).values() if id(each) not in read_only
+    ]

@@ -11,7 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from offrl.data.spaces import Spec
 from offrl.nn import Members
-from offrl.training.buffer import Buffer
+from offrl.training.buffer import Buffer, changing_state
 from offrl.training.learner import Agent, Learner
 from offrl.training.settings import static_part
 from offrl.training.source import Batch
@@ -22,14 +22,15 @@ class Footprint:
     """In bytes."""
 
     state: int  # weights, targets, optimisers and buffers
+    changing: int  # the part of that which an update changes
     temporary: int  # the most that an update or a refresh holds at once
     product: int  # what is stored at the end
 
     @property
     def total(self) -> int:
-        # Checking a captured graph holds two more copies of the state, and the graph keeps its
+        # Checking a captured graph holds two more copies of what changes, and the graph keeps its
         # own temporaries beside those of the eager steps.
-        return 3 * self.state + 2 * self.temporary
+        return self.state + 2 * self.changing + 2 * self.temporary
 
 
 class _Peak(TorchDispatchMode):
@@ -82,6 +83,7 @@ def _measure(kind: type[Learner], values: Mapping[str, Any], spec: Spec) -> Foot
     kept = learner.acting if isinstance(learner, Agent) else ("product", "best")
     return Footprint(
         state=sum(sizes.values()),
+        changing=sum(each.nbytes for each in changing_state(learner)),
         temporary=peak.most + learner.scratch_bytes(),
         product=sum(size for name, size in sizes.items() if name.split(".")[0] in kept),
     )

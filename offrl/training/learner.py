@@ -1,6 +1,7 @@
 """What the loop needs from anything that it trains."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, ClassVar, Self, get_type_hints
 
 import numpy as np
@@ -32,6 +33,7 @@ class Learner(nn.Module):
         self.noise = members.stream("learner")
 
     @classmethod
+    @cache
     def config(cls) -> type:
         return get_type_hints(cls)["cfg"]
 

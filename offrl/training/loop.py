@@ -9,6 +9,7 @@ from torch import Tensor
 
 from offrl.archive import Arrays
 from offrl.nn import Target
+from offrl.training.buffer import changing_state
 from offrl.training.capture import Update, capture
 from offrl.training.learner import Learner
 from offrl.training.source import Source
@@ -71,7 +72,7 @@ class Run:
         if self._update is None:
             self._update = self.eager_update
             if self.learner.capturable and self._totals.is_cuda:
-                self._update = capture(self.eager_update, list(self.tensors().values()))
+                self._update = capture(self.eager_update, self.changing_state())
         self._update()
         self.updates += 1
         for target in self._targets:
@@ -112,6 +113,9 @@ class Run:
             **self.data.state_dict(prefix="data."),
             "totals": self._totals,
         }
+
+    def changing_state(self) -> list[Tensor]:
+        return [*changing_state(self.learner), *changing_state(self.data), self._totals]
 
     def state(self, member: int) -> State:
         arrays = {name: tensor[member].cpu().numpy() for name, tensor in self.tensors().items()}

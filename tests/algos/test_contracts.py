@@ -13,6 +13,7 @@ from offrl import archive, load_policy
 from offrl.algos import ALGORITHMS, BY_KIND
 from offrl.algos.policy import save_policy
 from offrl.runs.entry import CONF
+from offrl.training.capture import restored
 from offrl.training.settings import _fields
 from tests.helpers import make_run, noise_dataset, settings
 
@@ -183,3 +184,13 @@ def test_captured_equals_eager(algo):
     assert isinstance(captured._update.__self__, torch.cuda.CUDAGraph)
     for member in range(4):
         assert_same(captured, member, eager, member, tolerance=1e-4)
+
+
+@capturable
+def test_the_check_of_a_graph_can_undo_all_that_an_update_changes(algo):
+    run, untouched = pack(algo), pack(algo)
+    run.advance()
+    untouched.advance()
+    with restored(run.changing_state()):
+        run.eager_update()
+    assert_same(run, 1, untouched, 1)

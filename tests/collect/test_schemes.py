@@ -1,13 +1,16 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 import torch
 
+from offrl import load_dataset, save_dataset
 from offrl.algos import ALGORITHMS
 from offrl.algos.imported import ImportedActor
 from offrl.collect.episodes import collect, generator
 from offrl.collect.schemes import in_turn, level_policies, mix, noisy, uniform
 from offrl.data.coverage import Axes, Grid, count_pairs
-from offrl.envs.simulators import Environment, InProcess
+from offrl.envs.simulators import Environment, Industrial, InProcess
 from offrl.nn import Members
 from tests.helpers import settings
 
@@ -106,3 +109,19 @@ def test_coverage_does_not_saturate_on_mujoco():
     grid = Grid.over(data)
     quarter, whole = count_pairs(data.section(0, 2000), grid), count_pairs(data, grid)
     assert quarter < whole < min(3.5 * quarter, 0.8 * len(data))
+
+
+def test_trajectories_are_written_and_loaded_without_a_second_copy(tmp_path):
+    env = Environment("ib", {"max_episode_steps": 50})
+    simulators = Industrial(env)
+    tracemalloc.start()
+    data = collect(simulators, uniform(env.spec), generator(0, "random"), episodes=2000)
+    save_dataset(data, tmp_path / "data")
+    size, writing = data.observations.nbytes, tracemalloc.get_traced_memory()[1]
+    del data
+    tracemalloc.reset_peak()
+    assert load_dataset(tmp_path / "data").num_episodes == 2000
+    loading = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert size < writing < 1.3 * size
+    assert loading < 0.1 * size

@@ -10,14 +10,12 @@ from offrl.runs.tasks import Task
 @pytest.mark.parametrize(
     ("arguments", "trials"),
     [
-        ("sweep=dataset_study budget=paper", 5500),
         ("sweep=dataset_study env=cartpole seed=0", 225),
         ("sweep=quickstart algo=rem", 15),
         ("sweep=table5_cql env=pendulum", 48),
         ("sweep=table5 algo=bcq,iql env=pendulum seed=0", 5),
         ("sweep=table6 env=hopper dataset=low", 63),
         ("sweep=neorl env=finance algo=bc", 18),
-        ("sweep=neorl ope=[]", 7650),
         ("algo=dqn,discrete_cql algo.penalty_weight=0.1,1,1.0", 3),
         ("algo=glob(discrete_*) algo.hidden=[8],[8,8] seed=range(3)", 24),
         ("dataset=noisy,expert dataset.epsilon=0.1,0.2", 3),
@@ -102,4 +100,22 @@ def test_table5_has_the_papers_settings(train):
     assert (
         "bcq 4, plas 5, cql 16, crr 4, bremen 4, mopo 16, bc 1"
         in train("sweep=table5", "dry_run=true")[1]
+    )
+
+
+@pytest.mark.parametrize(("sweep", "trials"), [("dataset_study", 5500), ("neorl", 7650)])
+def test_both_papers_sweeps_are_planned_to_fit_a_v100(train, sweep, trials):
+    code, output = train(
+        f"sweep={sweep}", "budget=paper", "cluster=slurm_v100", "device=auto", "dry_run=true"
+    )
+    assert code == 0
+    assert output.startswith(f"{trials} trials")
+    assert "may not fit" not in output
+    assert 1 < max(float(line.split()[-2]) for line in output.splitlines()[3:-1]) < 15
+
+
+def test_a_task_that_cannot_fit_is_named_in_the_plan(train):
+    assert (
+        "may not fit"
+        in train("cluster=slurm", "device=auto", "cluster.gpu_memory_gb=1", "dry_run=true")[1]
     )

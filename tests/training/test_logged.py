@@ -3,6 +3,9 @@ import pytest
 import torch
 
 from offrl import Dataset, Discrete, OffrlError
+from offrl.collect.episodes import collect, generator
+from offrl.collect.schemes import uniform
+from offrl.envs.simulators import Environment, InProcess
 from offrl.nn import Members
 from offrl.training.logged import LoggedData
 from offrl.training.scaling import reward_unit
@@ -95,3 +98,10 @@ def test_held_out_transitions_are_never_trained_on():
         set(batch.reward[0].tolist()) for batch in (split.held_out(), split.sample(5000))
     )
     assert (len(held), len(trained), len(held | trained)) == (21, 79, 100)
+
+
+def test_a_minatar_transition_takes_about_125_bytes_on_the_device():
+    env = Environment("breakout")
+    dataset = collect(InProcess(env), uniform(env.spec), generator(0, "random"), transitions=3000)
+    data = LoggedData([dataset] * 5, Members(range(5)))
+    assert sum(each.nbytes for each in [data.observations, *data.columns.values()]) < 125 * 3000

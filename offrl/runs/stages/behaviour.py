@@ -16,6 +16,7 @@ from offrl.collect.online import OnlineRun
 from offrl.collect.schemes import in_turn, level_policies, noisy, uniform
 from offrl.data.dataset import Dataset
 from offrl.data.file import save_dataset
+from offrl.envs.rollouts import ROUND
 from offrl.envs.simulators import Simulators
 from offrl.envs.workers import open_simulators
 from offrl.evaluate.online import online_returns
@@ -54,11 +55,15 @@ class BehaviourStage(Stage):
         values = task.settings[learner.name]
         network = footprint(learner.agent, values, env.spec)
         buffer = 2 * log * min(values["buffer"], steps) // steps
-        return Cost(log + _KEPT_POLICIES * network.product, network.total + 3 * buffer, 2 * log)
+        return Cost(log + _KEPT_POLICIES * network.product, network.total + buffer, 2 * log)
 
     def run(self, tasks: list[Task], bench: Workbench) -> None:
         env = environment(tasks[0].settings["env"])
-        with closing(open_simulators(env, bench.cores)) as simulators:
+        with closing(
+            open_simulators(
+                env, bench.cores, len(tasks) * min(ROUND, tasks[0].settings["episodes"])
+            )
+        ) as simulators:
             train = _adopt if "supplied" in tasks[0].settings else _train
             for task, log, curve in train(tasks, simulators, bench):
                 random = generator(task.settings["seed"], "lowest level")
@@ -92,7 +97,7 @@ def _train(tasks: list[Task], simulators: Simulators, bench: Workbench) -> Made:
         returns = online_returns(agent, simulators, healthy, settings["episodes"], bench.watch)
         return {"return": returns.mean(1)}
 
-    with closing(open_simulators(env, cores=1)) as own:
+    with closing(open_simulators(env, 1, len(tasks))) as own:
         run = OnlineRun(
             agent,
             buffer,

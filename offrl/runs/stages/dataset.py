@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from offrl.algos.policy import load_agents
-from offrl.collect.episodes import Behaviour, collect, generator
+from offrl.collect.episodes import AT_ONCE, Behaviour, collect, generator
 from offrl.collect.schemes import LEVELS, in_turn, mix, noisy, uniform
 from offrl.data.coverage import Grid, count_pairs
 from offrl.data.dataset import Dataset
@@ -116,7 +116,7 @@ class _Generator:
 
     def _play(self, behaviour: Behaviour, purpose: str = "", **size: int) -> Dataset:
         random = generator(self.online["seed"], self.scheme + purpose)
-        with closing(open_simulators(self.env, self.bench.cores)) as simulators:
+        with closing(open_simulators(self.env, self.bench.cores, AT_ONCE)) as simulators:
             return collect(simulators, behaviour, random, self.bench.watch, **size)
 
     def _measured(self, dataset: Dataset, players: list[int]) -> Dataset:

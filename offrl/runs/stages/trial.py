@@ -8,6 +8,7 @@ import numpy as np
 from offrl.algos import ALGORITHMS
 from offrl.algos.policy import save_policy
 from offrl.archive import Arrays
+from offrl.envs.rollouts import ROUND
 from offrl.envs.workers import open_simulators
 from offrl.evaluate.online import online_returns
 from offrl.runs.results import write_result
@@ -62,7 +63,8 @@ class TrialStage(LearningStage):
             simulators = None
             if settings["env"]:
                 env = environment(settings["env"])
-                simulators = stack.enter_context(closing(open_simulators(env, bench.cores)))
+                copies = len(tasks) * min(ROUND, evaluation["final_episodes"])
+                simulators = stack.enter_context(closing(open_simulators(env, bench.cores, copies)))
 
             def evaluate(step: int, healthy: np.ndarray) -> Arrays:
                 for member in np.flatnonzero(healthy).tolist() if step in snapshots else ():
