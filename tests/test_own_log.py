@@ -43,7 +43,8 @@ def test_the_tutorial_ends_with_a_policy_that_beats_the_log(train, run, tmp_path
 
     truth = sum(row[4] for row in thermostat.days(deployed, 200, random.Random(1))) / 200
     assert truth > found["mean_return"] / 2  # returns are costs
-    assert first["value"] == pytest.approx(truth, rel=0.3)
+    assert first["low"] < truth < first["high"]
+    assert first["details"]["unpenalised"] == pytest.approx(truth, rel=0.2)
     policy = offrl.load_policy(first["policy"])
     assert policy.act({"obs_outside": 5, "obs_room": 15}) == policy.act([15, 5]) == "high"
     assert (

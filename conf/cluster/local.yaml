@@ -11,6 +11,3 @@ cluster:
   pack_size: null  # at most; by default 32 on a CPU and 128 on a GPU
   tf32: false  # quicker but coarser products, on Ampere cards and later
   checkpoint_minutes: 2
-hydra:
-  launcher:
-    batch_size: 1

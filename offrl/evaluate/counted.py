@@ -5,6 +5,8 @@ jumps between a few states.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +16,8 @@ from offrl.evaluate.answers import answers
 from offrl.evaluate.estimate import poor_reward, start_rows
 from offrl.evaluate.imagined import Rollouts
 from offrl.training import Agent
+
+_OTHER_LOGS = 16
 
 
 class CountedWorld:
@@ -25,6 +29,7 @@ class CountedWorld:
         usable = np.ones(len(dataset), bool)
         last = dataset.episode_ends - 1
         usable[last] = dataset.terminated[last] | dataset.has_final_observation
+        self.poor_reward = poor_reward(dataset)
         self.rows = dataset.observation_rows
         pairs = (self.state[self.rows] * self.choices + dataset.actions)[usable]
         self.steps = np.flatnonzero(usable)[pairs.argsort(kind="stable")]  # grouped by pair
@@ -43,9 +48,26 @@ class CountedWorld:
     def play(
         self, candidate: Agent, count: int, horizon: int, discount: float, watch: Callable[[], None]
     ) -> Rollouts:
-        data, random = self.dataset, np.random.default_rng(self.seed)
-        thresholds, poor = answers(candidate, data).cumsum(1)[:, :-1], poor_reward(data)
+        thresholds = answers(candidate, self.dataset).cumsum(1)[:, :-1]
         count *= 16  # these steps cost next to nothing
+        play = partial(self._play, thresholds, count, horizon, discount, watch)
+        # More rollouts say nothing of how another log might have turned out. Resampling it does.
+        random = np.random.default_rng(self.seed + 1)
+        first, counts = self.first.repeat(self.counts), self.counts.repeat(self.counts)
+        others = (self.steps[first + random.integers(counts)] for _ in range(_OTHER_LOGS))
+        means = [play(steps).careful.mean() for steps in others]
+        return replace(play(self.steps), data_error=float(np.std(means, ddof=1)))
+
+    def _play(
+        self,
+        thresholds: np.ndarray,
+        count: int,
+        horizon: int,
+        discount: float,
+        watch: Callable[[], None],
+        steps: np.ndarray,
+    ) -> Rollouts:
+        data, random, poor = self.dataset, np.random.default_rng(self.seed), self.poor_reward
         row = random.choice(start_rows(data), count)
         alive, lost = np.ones(count, bool), np.zeros(count, bool)
         plain, careful, discounted, within, length = np.zeros((5, count))
@@ -57,11 +79,14 @@ class CountedWorld:
             lost |= alive & (self.counts[pair] == 0)
             alive &= ~lost
             place = self.first[pair] + (random.random(count) * self.counts[pair]).astype(int)
-            step = self.steps[np.where(alive, place, 0)]
+            step = steps[np.where(alive, place, 0)]
             earned = alive * data.rewards[step]
             plain += earned
             careful += earned + lost * poor
             discounted += discount**time * (earned + lost * poor)
             within += alive
             row, alive = self.rows[step] + 1, alive & ~data.terminated[step]
+            if not alive.any() and not (poor and lost.any()):
+                length += lost * (horizon - 1 - time)
+                break
         return Rollouts(plain, careful, discounted, within / length)

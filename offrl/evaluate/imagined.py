@@ -12,7 +12,15 @@ import torch
 
 from offrl.data.dataset import Dataset
 from offrl.data.termination import Termination
-from offrl.evaluate.estimate import Estimate, Interval, Trust, leaving_rate, poor_reward, start_rows
+from offrl.evaluate.estimate import (
+    Estimate,
+    Interval,
+    Trust,
+    leaving_rate,
+    logged_return,
+    poor_reward,
+    start_rows,
+)
 from offrl.evaluate.support import Support
 from offrl.models.dynamics import Dynamics
 from offrl.nn import Members
@@ -31,6 +39,7 @@ class Rollouts:
     careful: np.ndarray  # with the penalty
     discounted: np.ndarray  # with the penalty
     within_data: np.ndarray  # the share of the episode that the model could vouch for
+    data_error: float = 0  # the standard error that is due to the size of the log
 
 
 class World:
@@ -40,7 +49,7 @@ class World:
     def __init__(
         self, model: Dynamics, dataset: Dataset, members: Members, rule: Termination
     ) -> None:
-        self.model, self.members, self.rule = model, members, rule
+        self.model, self.dataset, self.members, self.rule = model, dataset, members, rule
         self.support: Support | None = None  # makes unusual actions count as leaving the data too
         data = LoggedData([dataset], members, normalize=True, rescale_rewards=True)
         self.reward_unit = float(data.reward_unit)
@@ -102,12 +111,25 @@ class World:
             *(self.reward_unit * each for each in (plain, careful, discounted)),
             within / length,
         )
-        return Rollouts(*(each[0].cpu().numpy() for each in columns))
+        plain_returns, careful_returns, values, shares = (each[0].cpu().numpy() for each in columns)
+        # The model knows no more than its log, which gives even its own return only this well.
+        logged = logged_return(self.dataset, 1, horizon)
+        error = (
+            (logged.high - logged.low) / 4
+            if logged.high is not None and logged.low is not None
+            else 0
+        )
+        return Rollouts(plain_returns, careful_returns, values, shares, error)
 
 
 def model_estimate(rollouts: Rollouts, unexplained: float) -> Estimate:
     """The episode's return. Its interval reaches up to what the model promises without penalty."""
-    careful, plain = Interval.of_mean(rollouts.careful), Interval.of_mean(rollouts.plain)
+
+    def interval(returns: np.ndarray) -> Interval:
+        error = np.hypot(returns.std(ddof=1) / np.sqrt(len(returns)), rollouts.data_error)
+        return Interval.around(float(returns.mean()), error, len(returns))
+
+    careful, plain = interval(rollouts.careful), interval(rollouts.plain)
     high = None if careful.high is None or plain.high is None else max(careful.high, plain.high)
     within = float(rollouts.within_data.mean())
     trust: Trust = "low"

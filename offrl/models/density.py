@@ -57,14 +57,17 @@ class DensityLearner(Learner):
     def update(self, data: Source) -> Metrics:
         batch = Holdout(data, _HELD_OUT).sample(self.cfg.batch_size)
         loss = -self.density(batch.obs, batch.action)
-        self.optimizer.minimize(loss)
+        self.optimizer.minimize(loss * self._learning(data))
         return {"cloning_loss": loss}
 
-    def validate(self, data: Source) -> bool:
-        cfg, batch = self.cfg, Holdout(data, _HELD_OUT).held_out()
+    def _learning(self, data: Source) -> Tensor:
         # An epoch of a small dataset is too few updates to learn anything.
+        cfg = self.cfg
         last = (cfg.epochs * data.sizes // cfg.batch_size).clamp(min=10 * cfg.validate_every)
-        learning = self.optimizer.steps[:, None] <= last
+        return self.optimizer.steps[:, None] <= last
+
+    def validate(self, data: Source) -> bool:
+        learning, batch = self._learning(data), Holdout(data, _HELD_OUT).held_out()
         loss = -self.density(batch.obs, batch.action).mean(1, keepdim=True)
         self.best.offer(self.density, torch.where(learning, loss, torch.inf))
         return not learning.any()

@@ -166,8 +166,12 @@ class DynamicsLearner(Learner):
         model = self.product
         model.source_scaler.load_state_dict(data.scaler.state_dict())
         model.obs_scaler.fit(*data.summary(lambda batch: batch.obs)[:2])
-        model.change_scaler.fit(*data.summary(_change)[:2])
         seen = data.summary(lambda batch: torch.cat([batch.next_obs, batch.reward[..., None]], -1))
+        # A clock changes by a constant, but for rounding, which must not be blown up into noise.
+        size = torch.maximum(seen.low.abs(), seen.high.abs())
+        size[..., :-1] += data.scaler.mean.abs() / data.scaler.spread
+        change = data.summary(_change)
+        model.change_scaler.fit(change.mean, change.spread * (change.spread > 2e-7 * size))
         model.low.copy_(seen.low)
         model.high.copy_(seen.high)
         model.can_end.copy_(data.can_end())
@@ -194,13 +198,18 @@ class DynamicsLearner(Learner):
     def update(self, data: Source) -> Metrics:
         shape = (self.cfg.ensemble, self.cfg.batch_size)
         loss, error = self._errors(Holdout(data, _HELD_OUT).sample(shape[0] * shape[1]), shape)
-        self.optimizer.minimize(loss + 0.01 * self.networks.log_std_bounds.width()[..., None])
+        total = loss + 0.01 * self.networks.log_std_bounds.width()[..., None]
+        # A member that has stopped must not diverge while it waits for the others.
+        self.optimizer.minimize(total * self._learning(data)[..., None])
         return {"model_loss": loss, "model_error": error}
 
-    def validate(self, data: Source) -> bool:
+    def _learning(self, data: Source) -> Tensor:
         # On little data an epoch is shorter than the time between two validations.
         epoch = (data.sizes // self.cfg.batch_size).clamp(min=self.cfg.validate_every)
-        learning = self.stale_updates < self.cfg.patience * epoch
+        return self.stale_updates < self.cfg.patience * epoch
+
+    def validate(self, data: Source) -> bool:
+        learning = self._learning(data)
         error = self._errors(Holdout(data, _HELD_OUT).held_out(), (1, _HELD_OUT))[1].mean(-1)
         improved = learning & (error < 0.99 * self.best_error)  # [M, E]
         any_improved = improved.any(1, keepdim=True)

@@ -18,6 +18,14 @@ def load_estimates(out: OutFolder) -> pd.DataFrame:
     ]
     columns = ["trial_id", "snapshot", "estimator", "estimator_seed", "value", "found"]
     table = pd.DataFrame(rows, columns=columns).astype({"value": float})
+    # The selector's seeds may each turn to another method, whose values cannot be averaged.
+    unit = table.sort_values("estimator_seed").found.map(lambda found: found["measures"])
+    table = table[
+        (
+            unit
+            == unit.groupby([table.trial_id, table.snapshot, table.estimator]).transform("first")
+        ).sort_index()
+    ]
     merit = table.value.where(table.estimator != "distance", -table.value)
     return table.assign(merit=merit.fillna(-np.inf))
 

@@ -40,10 +40,13 @@ def _theirs(row: Any, line: str) -> dict[str, Any]:
     return published("scores", 5).get((row.env, row.dataset, row.trajectories, row.algo, line), {})
 
 
-def neorl_parts(runs: pd.DataFrame, estimates: pd.DataFrame) -> list[Table | Picture | None]:
+def neorl_parts(
+    runs: pd.DataFrame, estimates: pd.DataFrame, planned: pd.DataFrame
+) -> list[Table | Picture | None]:
     facts = ["env", "dataset", "trajectories", *_BASELINES.values()]
     problems = runs.drop_duplicates(PROBLEM)[[*PROBLEM, *facts]]
-    online = selection.chosen_online(runs)
+    counts = planned.groupby([*PROBLEM, "method"], observed=True).size().rename("planned")
+    online = selection.chosen_online(runs).join(counts, on=[*PROBLEM, "method"])
     lines = pd.concat([online, selection.chosen_offline(estimates)]) if len(estimates) else online
     baselines = problems[PROBLEM].assign(
         deterministic=problems.deterministic_return, behaviour=problems.dataset_return
@@ -85,6 +88,8 @@ def _scores(lines: pd.DataFrame, normalized: bool) -> Table | None:
             note = (
                 f"paper: {theirs[f'{kind}_mean']:,g} ± {theirs[f'{kind}_std']:,g}" if theirs else ""
             )
+            if row.seeds < row.planned:
+                note = f"{row.seeds:.0f} of {row.planned:.0f} seeds\n{note}".strip()
             cells[*key, row.algo] = Cell(
                 f"{number(mean, digits)} ± {number(std, digits)}{star}", note
             )

@@ -61,7 +61,7 @@ def _sections(results: Results, out: OutFolder) -> list[Section]:
                 "training seeds. Choosing so needs a simulator. In an estimator's line each of its "
                 "seeds picks one policy from the data alone, ± over those picks. A star marks a "
                 "mean below BC's. 0 is the random policy and 100 the best behaviour policy.",
-                neorl_parts(scores.assign(truth=scores.final_return), estimates),
+                neorl_parts(scores.assign(truth=scores.final_return), estimates, planned),
             )
         )
     if len(estimates):
@@ -90,9 +90,7 @@ def _sections(results: Results, out: OutFolder) -> list[Section]:
         text = (
             "Without a simulator the true returns, and so each estimator's regret, are unavailable."
         )
-        sections.insert(
-            1, Section("Estimates", text, [tables.estimates_table(results.done, results.estimates)])
-        )
+        sections.insert(1, Section("Estimates", text, [tables.estimates_table(planned)]))
     return sections
 
 

@@ -35,7 +35,13 @@ def rank(out: OutFolder) -> list[Ranking]:
         trial, step = planned[name], None if snapshot == FINAL else int(snapshot)
         label = labels[trial.setting]
         ranking = rankings.setdefault(
-            (label["task"], label["data"], trial.dataset_seed, own[0]["measures"]),
+            (
+                label["task"],
+                label["data"],
+                trial.dataset_seed,
+                own[0]["measures"],
+                own[0]["discount"],
+            ),
             {
                 "env": label["task"],
                 "dataset": label["data"],

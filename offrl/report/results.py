@@ -103,16 +103,24 @@ def label_settings(settings: dict[str, Settings]) -> tuple[dict[str, Settings], 
         owner = each[_part(key)] if _part(key) != "env" else ""
         return key, each["env"], each["budget"], owner
 
+    # A file is known by its content, wherever it was found.
+    paths: dict[str, str] = {}
+    settings = {
+        name: each
+        | {"dataset.path": paths.setdefault(each["dataset.content"], each["dataset.path"])}
+        if "dataset.content" in each
+        else each
+        for name, each in settings.items()
+    }
     seen = defaultdict(set)
     for each in settings.values():
         for key in each.keys() - {"env", "dataset", "algo", "budget"}:
             seen[scope(each, key)].add(json.dumps(each[key]))
-    # An argument that only some commands gave to an environment varies too.
-    for key, env, budget, owner in [each for each in seen if each[0].startswith("env.")]:
-        alike = (
-            each for each in settings.values() if (each["env"], each["budget"]) == (env, budget)
-        )
-        seen[key, env, budget, owner] |= {json.dumps(each.get(key)) for each in alike}
+    # A setting that only some trials have varies too.
+    for key, *rest in list(seen):
+        if key.startswith(("env.", "dataset.", "behaviour.supplied")):
+            alike = (each for each in settings.values() if scope(each, key) == (key, *rest))
+            seen[key, *rest] |= {json.dumps(each.get(key)) for each in alike}
     varied = sorted({key for (key, *_), values in seen.items() if len(values) > 1})
     several_budgets = len({each["budget"] for each in settings.values()}) > 1
 

@@ -22,12 +22,17 @@ def _mean_and_std(table: pd.DataFrame, keys: list[str], column: str | list[str])
 
 
 def chosen_online(runs: pd.DataFrame) -> pd.DataFrame:
-    """Per problem and algorithm, the `method` with the best mean over training seeds."""
+    """Per problem and algorithm, the `method` with the best mean over training seeds.
+
+    A setting with fewer finished `seeds` than another does not compete on its survivors.
+    """
     keys = [*PROBLEM, "algo"]
-    settings = _mean_and_std(runs, [*keys, "method"], "truth").reset_index()
-    return settings.loc[settings.groupby(keys, observed=True)["mean"].idxmax()].assign(
-        selection="online"
-    )
+    settings = _mean_and_std(runs, [*keys, "method"], "truth")
+    settings = settings.assign(
+        seeds=runs.groupby([*keys, "method"], observed=True).size()
+    ).reset_index()
+    best_first = settings.sort_values(["seeds", "mean"], ascending=False, kind="stable")
+    return best_first.drop_duplicates(keys).assign(selection="online")
 
 
 def chosen_offline(estimates: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from offrl.report.candidates import ESTIMATORS, FINAL
+from offrl.report.candidates import ESTIMATORS
 from offrl.report.statistics import CELL, over_seeds
 
 PUBLISHED = Path(__file__).parent / "published"
@@ -123,9 +123,12 @@ def correlation_table(points: pd.DataFrame) -> Table | None:
     return grid(caption, cells, ["Algorithm"])
 
 
-def estimates_table(done: pd.DataFrame, estimates: pd.DataFrame) -> Table | None:
-    joined = done[["trial_id", *CELL]].merge(estimates[estimates.snapshot == FINAL], on="trial_id")
-    means = joined.groupby([*CELL, "estimator"], observed=True).value.mean()
-    cells = {key: Cell(number(mean) or "no estimate") for key, mean in means.items()}
+def estimates_table(planned: pd.DataFrame) -> Table | None:
+    cells = {}
+    for key, trials in planned.groupby(CELL, observed=True):
+        for estimator in set(ESTIMATORS) & set(trials):
+            count = trials[estimator].count()
+            note = f"{count} of {len(trials)} seeds" if count < len(trials) else ""
+            cells[*key, estimator] = Cell(number(trials[estimator].mean()) or "no estimate", note)
     caption = "Final policies, averaged over seeds. `offrl select` ranks them with intervals."
     return grid(caption, cells, ["Task", "Dataset", "Algorithm"], ESTIMATORS)

@@ -1,5 +1,6 @@
 """The tasks that estimate a trial's policies from the data alone."""
 
+from collections import defaultdict
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -49,11 +50,16 @@ def plan_estimates(trials: list[Task], estimators: list[str]) -> list[Task]:
     """One task an estimator, estimator seed and policy, snapshots included."""
     models: dict[str, Task] = {}
     tasks = []
+    # Values under different discounts cannot be compared, so a dataset gets its largest.
+    discounts: dict[str, float] = defaultdict(float)
     for trial in trials:
-        given = trial.notes["estimators"]
+        name = trial.inputs["dataset"].id
+        discounts[name] = max(discounts[name], trial.notes["estimators"]["discount"])
+    for trial in trials:
+        given = trial.notes["estimators"] | {"discount": discounts[trial.inputs["dataset"].id]}
         for estimator in dict.fromkeys(estimators):
             for seed in given["seeds"][:1] if estimator == "distance" else given["seeds"]:
-                settings, needed = _settings(trial, estimator, seed)
+                settings, needed = _settings(trial, given, estimator, seed)
                 inputs = {"trial": trial, "dataset": trial.inputs["dataset"]}
                 inputs |= {
                     role: models.setdefault(model.id, model) for role, model in needed.items()
@@ -67,8 +73,8 @@ def plan_estimates(trials: list[Task], estimators: list[str]) -> list[Task]:
     return tasks
 
 
-def _settings(trial: Task, estimator: str, seed: int) -> tuple[Tree, dict[str, Task]]:
-    given, dataset = trial.notes["estimators"], trial.inputs["dataset"]
+def _settings(trial: Task, given: Tree, estimator: str, seed: int) -> tuple[Tree, dict[str, Task]]:
+    dataset = trial.inputs["dataset"]
     shared = ("spec", "held_out", "time_limits", "normalize_observations", "rescale_rewards")
     common = {key: trial.settings[key] for key in shared} | {"seed": _SEED_OFFSET + seed}
     own: Tree = {"estimator": estimator, "discount": given["discount"]}

@@ -12,9 +12,13 @@ from offrl.report.ranking import rank
 
 def _first_ranked(out: OutFolder) -> str:
     rankings = rank(out)
-    if len(rankings) != 1:
-        cause = "it ranks several datasets" if rankings else f"run `offrl select {out.path}` first"
-        raise OffrlError(f"Name a policy with --trial. There is no one best to take: {cause}.")
+    ranked = {each["trial_id"] for ranking in rankings for each in ranking["candidates"]}
+    if not ranked or any(
+        out.has_result(trial.id) and trial.id not in ranked for trial in out.planned()
+    ):
+        raise OffrlError(f"Name a policy with --trial, or run `offrl select {out.path}` first.")
+    if len(rankings) > 1:
+        raise OffrlError("Name a policy with --trial: each dataset has its own ranking.")
     return str(rankings[0]["candidates"][0]["id"])
 
 

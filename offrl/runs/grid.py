@@ -94,9 +94,10 @@ def _axes(overrides: list[Override]) -> Axes:
         key, line = override.key_or_group, (override.input_line or "").removeprefix("++")
         if override.is_delete() or override.is_interval_sweep():
             raise OffrlError(f"'{line}' is not supported. Give {key} a value, or a list: a,b,c.")
-        if key.split(".")[0] in _WHOLE_SWEEP:
-            if override.is_sweep_override():
-                raise OffrlError(f"'{line}' cannot be swept. Give {key} one value a command.")
+        head = key.split(".")[0]
+        if override.is_sweep_override() and head in {*_WHOLE_SWEEP, "estimators"}:
+            raise OffrlError(f"'{line}' cannot be swept. Give {key} one value a command.")
+        if head in _WHOLE_SWEEP:
             continue
         axes[key] = []
         swept = override.is_sweep_override()
@@ -138,7 +139,11 @@ class _Expander:
 
     def _vary(self, tree: Tree, axes: Axes) -> Iterator[Tree]:
         flat = flatten(tree)
-        known = {key for key in flat if not re.fullmatch(r"\w+\.name", key)} | self.added
+        # Keys that would have no effect count as unknown.
+        fixed = r"\w+\.name|algo\.steps"
+        if tree["dataset"]["name"] == "file":
+            fixed += r"|dataset\.transitions|behaviour\..*"
+        known = {key for key in flat if not re.fullmatch(fixed, key)} | self.added
         # An empty mapping in the config, such as dataset.columns, takes any key.
         open_ended = tuple(f"{key}." for key in known if flat.get(key) == {})
         known |= {key for key in axes if key.startswith(open_ended)}

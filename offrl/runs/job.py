@@ -105,6 +105,7 @@ class _Job:
         device = open_gpu(slot)
         torch.backends.cuda.matmul.allow_tf32 = self.pack["tf32"]
         held.callback(torch.cuda.empty_cache)
+        held.callback(gc.collect)
         return device
 
     def _lock(self, held: ExitStack, paths: list[Path]) -> int:

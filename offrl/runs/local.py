@@ -14,11 +14,12 @@ import joblib
 import psutil
 import torch
 
+from offrl.errors import OffrlError
 from offrl.runs.app import App
 from offrl.runs.devices import gpu_count
 from offrl.runs.jobfile import JobFile
 from offrl.runs.launching import Launcher
-from offrl.runs.options import Options
+from offrl.runs.options import SLURM_ONLY, Options
 from offrl.runs.packing import GB, Capacity
 from offrl.runs.stopping import exit_when_orphaned
 
@@ -27,6 +28,10 @@ class Local(Launcher):
     def __init__(self, app: App, options: Options) -> None:
         super().__init__(app, options)
         cluster, gpus = options.cluster, gpu_count(options.device)
+        if given := sorted(cluster.model_fields_set & SLURM_ONLY):
+            raise OffrlError(
+                f"cluster.{given[0]} is for SLURM. Add cluster=slurm or cluster=slurm_v100."
+            )
         self.cores = cluster.cores or joblib.cpu_count()
         slots = gpus or max(1, self.cores // cluster.threads)
         memory = cluster.memory_gb * GB if cluster.memory_gb else psutil.virtual_memory().available
@@ -62,7 +67,9 @@ class Local(Launcher):
             try:
                 # With n_jobs=1 the packs would run in this process, and a crash would end it.
                 files, workers = [job.pack for job in batch], max(2, self.capacity.slots)
-                for result in self.app.launch(self.options.out, files, n_jobs=workers, **watchful):
+                for result in self.app.launch(
+                    self.options.out, files, n_jobs=workers, batch_size="1", **watchful
+                ):
                     if message := result.return_value:  # raises what the job raised
                         self.errors.append(message)
             except BrokenProcessPool:

@@ -41,6 +41,9 @@ class Cluster(BaseModel):
     array_limit: PositiveInt | None = None
 
 
+SLURM_ONLY = {name for name, field in Cluster.model_fields.items() if not field.is_required()}
+
+
 class Wandb(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 

@@ -10,6 +10,12 @@ from offrl.runs.tasks import Places, Task
 
 
 def record_plan(trials: list[Task], estimates: list[Task], places: Places) -> None:
+    if not (places.out.path / "plans").is_dir():
+        for name in ("results.csv", "report.html"):
+            if (file := places.out.path / name).exists():
+                raise OffrlError(
+                    f"{file} is not from a sweep, and would be replaced. Choose another out=."
+                )
     with writing(places.store):
         places.store.mkdir(parents=True, exist_ok=True)
     candidates = {

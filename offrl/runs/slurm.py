@@ -4,11 +4,12 @@ The launcher gives no job ids, and may return too early or never. So each array 
 own, written down before it is submitted, and the queue says when its jobs are over.
 """
 
+import logging
 import threading
 import time
 import uuid
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from offrl.errors import OffrlError
@@ -37,6 +38,7 @@ class Slurm(Launcher):
         self.capacity = Capacity((launcher.mem_gb or 4) * GB, gpu_bytes, cluster.pack_size)
         self.cores = launcher.cpus_per_task or 1
         self.started = time.monotonic()
+        self._warn_once = cache(logging.getLogger(__name__).warning)
         self.queue: dict[tuple[str, int], squeue.Entry] = {}
         self.submitting: dict[str, threading.Thread] = {}  # arrays not yet seen in the queue
 
@@ -84,10 +86,14 @@ class Slurm(Launcher):
         returned = {name for name, thread in self.submitting.items() if not thread.is_alive()}
         try:
             self.queue = squeue.queue()
-        except OffrlError:
+        except OffrlError as error:
+            self._warn_once(f"{error} Trying again.")
             return True  # a busy controller times out now and then, and the jobs go on
         for name in returned | {name for name, _ in self.queue}:
             self.submitting.pop(name, None)
+        for entry in filter(None, map(self._entry, jobs)):
+            if entry.stuck:
+                self._warn_once(f"SLURM holds jobs back: {entry.reason}. Use scontrol, or Ctrl-C.")
         return bool(self.submitting or self._live(jobs))
 
     def retry(self, job: JobFile) -> bool:

@@ -14,10 +14,18 @@ _OVER |= {"OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"}
 class Entry(NamedTuple):
     id: str
     state: str
+    reason: str  # why it waits
 
     @property
     def live(self) -> bool:
         return self.state not in _OVER
+
+    @property
+    def stuck(self) -> bool:
+        """Whether it waits for something that time alone will not bring."""
+        return self.state == "PENDING" and bool(
+            re.search("^Partition|Held|held|Invalid|PerJob|BadCon", self.reason)
+        )
 
 
 def slurm(*command: str) -> str:
@@ -38,9 +46,9 @@ def queue() -> dict[tuple[str, int], Entry]:
     """The user's jobs by name and array index. SLURM forgets ended ones after some minutes."""
     options = ["--noheader", "--all", "--array", "--states=all", f"--user={os.getuid()}"]
     entries = {}
-    for line in slurm("squeue", *options, "--format=%i|%T|%K|%j").splitlines():
-        job, state, index, name = line.split("|", 3)
-        entries[name, int(index) if index.isdigit() else 0] = Entry(job, state)
+    for line in slurm("squeue", *options, "--format=%i|%T|%K|%r|%j").splitlines():
+        job, state, index, reason, name = line.split("|", 4)
+        entries[name, int(index) if index.isdigit() else 0] = Entry(job, state, reason)
     return entries
 
 

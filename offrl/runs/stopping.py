@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR2)
 _working = threading.Lock()
 
@@ -19,12 +21,12 @@ class StopRequests:
 
     def __init__(self, stop_file: Path | None = None, sweep: int | None = None) -> None:
         self._stop_file = stop_file
-        self._parent = None if sweep == os.getpid() else sweep  # the basic launcher has no workers
+        self._sweep = sweep
         self._signals: set[int] = set()
         self._previous: dict[int, Any] = {}
 
     def made(self) -> bool:
-        orphaned = self._parent is not None and os.getppid() != self._parent
+        orphaned = self._sweep is not None and not _alive(self._sweep)
         return bool(self._signals or orphaned or (self._stop_file and self._stop_file.exists()))
 
     @contextmanager
@@ -49,6 +51,13 @@ class StopRequests:
             with suppress(subprocess.CalledProcessError):
                 requeue(signal.SIGUSR2, None)
         raise SystemExit(143)
+
+
+def _alive(process: int) -> bool:
+    try:
+        return psutil.Process(process).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def exit_when_orphaned(parent: int) -> None:

@@ -1,5 +1,6 @@
 """Replaying a whole update as one CUDA graph, once the graph has been checked."""
 
+import gc
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,16 +16,23 @@ CHECKED_STEPS = 3  # more than one, so that a counter or a draw frozen at captur
 
 def capture(update: Update, state: Sequence[Tensor]) -> Update:
     """`update` as a graph, or unchanged if the graph is wrong. `state` is all that it changes."""
-    with torch.cuda.device(state[0].device), restored(state):
-        side = torch.cuda.Stream()
+    gc.collect()  # an earlier pack's graph must not be destroyed in the middle of this capture
+    graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream(state[0].device)
+    with restored(state):
         side.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(side):
-            for _ in range(3):  # lets cuBLAS and autograd allocate before the capture
-                update()
-        torch.cuda.current_stream().wait_stream(side)
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, stream=side):
-            update()
+        try:
+            with torch.cuda.stream(side):
+                for _ in range(3):  # lets cuBLAS and autograd allocate before the capture
+                    update()
+                with torch.cuda.graph(graph, stream=side):
+                    update()
+        except torch.OutOfMemoryError:
+            raise
+        except RuntimeError as error:
+            log.warning("The update cannot be captured, so this job runs without: %s", error)
+            return update
+        finally:
+            torch.cuda.current_stream().wait_stream(side)
     return checked(graph.replay, update, state)
 
 

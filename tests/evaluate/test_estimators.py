@@ -14,7 +14,7 @@ from offrl.evaluate.counted import CountedWorld
 from offrl.evaluate.distance import action_distance
 from offrl.evaluate.estimate import logged_return
 from offrl.evaluate.fqe import fqe_estimate, fqe_run
-from offrl.evaluate.imagined import World
+from offrl.evaluate.imagined import World, model_estimate
 from offrl.models.density import DensityLearner
 from offrl.models.dynamics import DynamicsLearner
 from offrl.nn import Members
@@ -250,3 +250,30 @@ def test_the_ensemble_on_a_noisy_linear_problem_and_beyond_its_data():
     assert inside.discounted.mean() == pytest.approx(rewards @ 0.9 ** np.arange(5), rel=0.05)
     assert outside.within_data.mean() < 0.5 < 0.99 < inside.within_data.mean()
     assert outside.careful.mean() < outside.plain.mean() / 2
+
+
+def test_the_counted_models_interval_allows_for_a_small_log():
+    covered = 0
+    for seed in range(40):
+        rewards = np.random.default_rng(seed).normal(size=80)
+        data = log([(0, step % 2, reward, 1, 0, 0) for step, reward in enumerate(rewards)])
+        first_arm = linear_policy(data, [[0.0, 0]], [1.0, 0], algo="dqn")
+        played = CountedWorld(data, 0).play(first_arm, 64, 1, 1, lambda: None)
+        found = model_estimate(played, 0).interval
+        covered += found.low < 0 < found.high
+    assert covered >= 34
+
+
+def test_a_clock_column_does_not_make_a_good_model_look_bad():
+    actions = np.random.default_rng(0).uniform(-1, 1, 3000)
+    rows = [
+        ((a / 2, 0.01 * (t % 100)), a, a, 0, 1, (a, 0.01 * (t % 100 + 1)))
+        for t, a in enumerate(actions)
+    ]
+    data = log(rows, Box((-1,), (1,)))
+    assert (
+        World(
+            fit(DynamicsLearner, "dynamics", data, 500).product, data, Members([0]), "never"
+        ).unexplained
+        < 0.02
+    )

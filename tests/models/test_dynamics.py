@@ -41,7 +41,10 @@ def test_a_noisy_linear_system_far_from_the_origin_is_recovered():
     data = Dataset.from_arrays(
         obs, action, 100 * action, zeros, zeros + 1, following, action_space=Box((-1,), (1,))
     )
-    model, noise = fitted([data], [0]).learner.product, Members([0]).stream("draws")
+    model, noise = (
+        fitted([data], [0], steps=2000, validate_every=250).learner.product,
+        Members([0]).stream("draws"),
+    )
     here, push = torch.full((1, 999, 1), 1000.0), torch.full((1, 999, 1), 0.5)
     for chosen in (
         model.choose(model.predict(here, push), noise),

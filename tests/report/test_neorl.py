@@ -29,6 +29,12 @@ def test_the_winner_of_a_trial_run_is_scored_on_other_episodes():
     assert selection.after_trying([0, 1], episodes, 10, random) == 0
 
 
+def test_a_setting_does_not_win_on_its_one_surviving_seed():
+    runs = pd.DataFrame({"method": ["fragile", *["steady"] * 3], "truth": [91, 90, 90, 90]})
+    chosen = selection.chosen_online(runs.assign(task="a", data="b", dataset_seed=0, algo="cql"))
+    assert chosen.method.tolist() == ["steady"]
+
+
 def test_aggregates():
     assert aggregate.interquartile_mean(np.array([-50, 0, 1, 2, 3, 4, 5, 900])) == 2.5
     assert aggregate.profile(np.array([1, 2, 3, 4]), np.array([0, 2.5])).tolist() == [1, 0.5]
@@ -87,7 +93,9 @@ def test_the_published_best_settings_are_reproduced_but_for_a_misprint_and_a_tie
         [f"{row.parameter}={row.value}" not in row.method.split(";") for row in both.itertuples()]
     ]
     assert len(both) == 612
-    assert differing[KEYS].to_numpy().tolist() == [["ib", "high", 100, "bcq"], tied]
+    assert [each for each in differing[KEYS].to_numpy().tolist() if each != tied] == [
+        ["ib", "high", 100, "bcq"]
+    ]
 
 
 def test_the_published_win_rates_follow_from_the_published_scores():

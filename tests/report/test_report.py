@@ -91,3 +91,10 @@ def test_a_sweep_with_no_result_yet_has_a_report(tmp_path):
 def test_a_folder_without_a_sweep_is_refused(tmp_path, capsys):
     assert main(["report", str(tmp_path)]) == 1
     assert "holds no sweep" in capsys.readouterr().err
+
+
+def test_optional_settings_tell_trials_apart_and_a_moved_file_does_not(tmp_path):
+    changes = [{}, {"dataset.edges": 3}, {"behaviour.supplied": ["a1"]}]
+    changes += [{"dataset": "file", "dataset.content": "c", "dataset.path": path} for path in "ab"]
+    table = load_results(sweep(tmp_path, *((each, [1, 2, 3]) for each in changes))).table
+    assert sorted(table.groupby(["task", "data"], observed=True).size()) == [1, 1, 1, 2]

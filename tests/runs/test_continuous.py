@@ -96,7 +96,13 @@ def test_select_needs_no_simulator_and_reads_no_online_return(train, tmp_path, c
 def test_a_log_without_probabilities_or_simulator_can_be_estimated(train, tmp_path, capsys):
     offrl.save_dataset(noise_dataset("continuous", 0), tmp_path / "log")
     assert (
-        train("dataset=file", f"dataset.path={tmp_path / 'log'}", "algo=bc,iql", "ope=[fqe,wis]")[0]
+        train(
+            "dataset=file",
+            f"dataset.path={tmp_path / 'log'}",
+            "algo=bc,iql",
+            "env.discount=0.5,0.99",
+            "ope=[fqe,wis]",
+        )[0]
         == 0
     )
     assert "regret, are unavailable" in (tmp_path / "out" / "report.html").read_text()
@@ -108,3 +114,7 @@ def test_a_log_without_probabilities_or_simulator_can_be_estimated(train, tmp_pa
     )
     assert main(["select", str(tmp_path / "out")]) == 0
     assert "The log itself" in capsys.readouterr().out
+    assert ranking["discount"] == 0.99
+    train("dataset=file", f"dataset.path={tmp_path / 'log'}", "algo=td3_bc")
+    assert main(["export", str(tmp_path / "out"), "--to", str(tmp_path / "p.onnx")]) == 1
+    assert "offrl select" in capsys.readouterr().err  # the new trial has not been ranked

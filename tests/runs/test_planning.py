@@ -40,6 +40,10 @@ def test_dry_run_counts(train, tmp_path, arguments, trials):
         ("env=pendulum algo=mopo algo.dynamics.elites=9", "elites"),
         ("env=pendulum algo=bc behaviour.policies=nowhere.npz", "Cannot read"),
         ("ope=[fqe,wiz]", "ope=wiz is not valid"),
+        ("cluster.partition=gpu", "Add cluster=slurm"),
+        ("estimators.rollouts=4,8", "cannot be swept"),
+        ("algo.steps=5", "Unknown setting 'algo.steps'"),
+        ("dataset=file dataset.path=log.csv dataset.transitions=5", "Unknown setting"),
         ("sead=1", "Did you mean 'seed'?"),
         ("algo.learning_rate=1", "algo.lr"),
         ("algo=dqn algo.penalty_weight=1", "Unknown setting 'algo.penalty_weight'"),
@@ -119,3 +123,9 @@ def test_a_task_that_cannot_fit_is_named_in_the_plan(train):
         "may not fit"
         in train("cluster=slurm", "device=auto", "cluster.gpu_memory_gb=1", "dry_run=true")[1]
     )
+
+
+def test_a_users_file_in_the_way_is_not_replaced(train, tmp_path):
+    (tmp_path / "results.csv").write_text("mine")
+    assert "Choose another out=" in train(f"out={tmp_path}")[1]
+    assert (tmp_path / "results.csv").read_text() == "mine"

@@ -199,3 +199,10 @@ def test_a_build_without_kernels_for_the_card_names_the_remedy(monkeypatch):
     monkeypatch.setattr(torch, "ones", no_kernel)
     with pytest.raises(OffrlError, match=r"no kernel image.*pip install.*cu126"):
         devices.open_gpu(0)
+
+
+@pytest.mark.parametrize("launcher", ["basic", "submitit_local"])
+def test_failures_are_counted_under_hydras_other_launchers(train, launcher):
+    code, output = train("algo.lr=0.001,1e38,2e38", "cluster.cores=1", f"hydra/launcher={launcher}")
+    assert code == 1
+    assert "1 done, 2 failed" in output

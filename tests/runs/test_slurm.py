@@ -146,6 +146,7 @@ def test_after_the_shell_dies_queued_jobs_are_not_submitted_again(
     site.run("scontrol", "update", f"JobId={job}", "Partition=main")
     output, code = finish(second)
     assert code == 0, output
+    assert "holds jobs back: PartitionDown" in output
     assert len(set(site.jobs("all")) - before) == 1
 
 

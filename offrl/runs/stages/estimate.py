@@ -41,8 +41,13 @@ class EstimateStage(Stage):
 
     def pack_key(self, task: Task) -> Any:
         # Candidates of any algorithm share a pack, since they are only asked for their actions.
-        seed = task.settings["seed"] if task.name in _PLAYED else None
-        return {**task.settings, "seed": seed, "step": None, "dataset": task.inputs["dataset"].id}
+        played = task.name in _PLAYED  # these share one model
+        inputs = {
+            role: each.id
+            for role, each in task.inputs.items()
+            if role == "dataset" or (played and role != "trial")
+        }
+        return {**task.settings, "seed": played and task.settings["seed"], "step": None, **inputs}
 
     def cost(self, task: Task) -> Cost:
         dataset, spec = task.inputs["dataset"], Spec.from_json(task.settings["spec"])
