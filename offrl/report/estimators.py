@@ -13,7 +13,6 @@ from offrl.report.neorl import published
 from offrl.report.tables import Cell, Table, grid, number
 
 _BUDGETS = (0, 5, 10, 25, 50)
-_RANDOM_ORDERS = 10
 _MOST_SCATTERS = 12
 
 
@@ -74,7 +73,8 @@ def _with_episodes(pools: list[pd.DataFrame], out: OutFolder) -> Table | None:
         )
         episodes_of = cache(partial(episodes, list(merits.index)))
         orders = [(name, np.argsort(-merits[name].to_numpy())) for name in merits]
-        orders += [("random pick", random.permutation(len(merits))) for _ in range(_RANDOM_ORDERS)]
+        shuffled = random.permutation(len(merits))  # each policy leads one of the random shortlists
+        orders += [("random pick", np.roll(shuffled, shift)) for shift in range(len(merits))]
         if any(len(episodes_of(index)) < 2 for _, order in orders for index in order[:5].tolist()):
             continue
         for name, order in orders:

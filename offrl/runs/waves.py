@@ -90,7 +90,8 @@ class Wave:
                 cancelled = True
             if cancelled:
                 self.launcher.cancel(self.jobs)
-            wake = time.monotonic() + self.launcher.poll_seconds
+            # Reading many jobs' states takes time from them where they share this machine.
+            wake = time.monotonic() + max(self.launcher.poll_seconds, 0.01 * len(self.jobs))
             while time.monotonic() < wake and (cancelled or not interrupted):
                 time.sleep(0.1)
         if interrupted:

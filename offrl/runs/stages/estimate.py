@@ -72,10 +72,8 @@ class _Pack:
 
     def __init__(self, tasks: list[Task], bench: Workbench) -> None:
         self.tasks, self.bench, self.settings = tasks, bench, tasks[0].settings
-        self.parts, self.discount = (
-            open_parts(tasks[:1], bench.places)[0],
-            self.settings["discount"],
-        )
+        self.parts = open_parts(tasks[:1], bench.places)[0]
+        self.discount = self.settings["discount"]
         self.test = self.parts.named("test")
         self.members = Members([task.settings["seed"] for task in tasks], bench.device)
         logged = asdict(logged_return(self.parts.whole, self.discount))
@@ -123,12 +121,8 @@ class _Pack:
             )
             source = "logged" if logged else "estimated"
             details = estimate.details | {"behaviour_probabilities": source}
-            yield (
-                self.tasks[member],
-                replace(
-                    estimate, details=details, reason=f"{estimate.reason}; {source} probabilities"
-                ),
-            )
+            reason = f"{estimate.reason}; {source} probabilities"
+            yield self.tasks[member], replace(estimate, details=details, reason=reason)
 
     def _candidates_log_probs(self) -> Iterator[tuple[int, np.ndarray]]:
         given, values = self._answers(self.test), self.settings["values"]
@@ -158,11 +152,8 @@ class _Pack:
 
     def model(self, world: World | CountedWorld | None = None) -> Found:
         world, whole = world or self._world(), self.parts.whole
-        horizon = int(
-            min(
-                self.settings["time_limit"] or whole.episode_lengths.max(), self.settings["horizon"]
-            )
-        )
+        limit = self.settings["time_limit"] or int(whole.episode_lengths.max())
+        horizon = min(limit, self.settings["horizon"])
         self.context |= {
             "measures": f"return over {horizon} steps",
             "logged": asdict(logged_return(whole, 1, horizon)),
@@ -189,7 +180,5 @@ class _Pack:
             return
         horizon = effective_horizon(self.discount, dataset)
         for task, estimate in self.fqe(dataset):
-            yield (
-                task,
-                world.support.penalised(estimate, self._candidate(task), self.discount, horizon),
-            )
+            candidate = self._candidate(task)
+            yield task, world.support.penalised(estimate, candidate, self.discount, horizon)
