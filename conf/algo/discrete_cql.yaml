@@ -1,5 +1,5 @@
 name: discrete_cql
-steps: ${budget.${env.family}.steps}
+steps: ${oc.select:budget.${env.family}.steps,${budget.control.steps}}
 
 # Static: trials that differ here train in separate packs.
 hidden: ${budget.discrete.hidden}

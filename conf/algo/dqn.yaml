@@ -1,5 +1,5 @@
 name: dqn
-steps: ${budget.${env.family}.steps}
+steps: ${oc.select:budget.${env.family}.steps,${budget.control.steps}}
 
 # Static: trials that differ here train in separate packs.
 hidden: ${budget.discrete.hidden}

@@ -44,6 +44,7 @@ def test_dry_run_counts(train, tmp_path, arguments, trials):
         ("estimators.rollouts=4,8", "cannot be swept"),
         ("algo.steps=5", "Unknown setting 'algo.steps'"),
         ("dataset=file dataset.path=log.csv dataset.transitions=5", "Unknown setting"),
+        ("env=hopper budget=laptop", "Use algo=cql"),
         ("sead=1", "Did you mean 'seed'?"),
         ("algo.learning_rate=1", "algo.lr"),
         ("algo=dqn algo.penalty_weight=1", "Unknown setting 'algo.penalty_weight'"),
