@@ -33,3 +33,8 @@ def train(tmp_path, capsys):
         return code, output.out + output.err
 
     return run
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest tests go first, so that no worker is left with them at the end."""
+    items.sort(key=lambda item: item.path.name != "test_recovery.py")

@@ -74,7 +74,7 @@ def _above(first: dict[str, Any], second: dict[str, Any]) -> bool:
     """An estimate without an interval, or of little trust, is not clearly above anything."""
     if first["trust"] == "low" or None in (first["low"], second["high"]):
         return False
-    return bool(first["low"] > second["high"])
+    return bool(first["low"] - second["high"] > 1e-5 * abs(second["high"]))  # not by rounding alone
 
 
 def verdict(candidates: list[dict[str, Any]], logged: dict[str, Any]) -> list[str]:
@@ -84,6 +84,8 @@ def verdict(candidates: list[dict[str, Any]], logged: dict[str, Any]) -> list[st
         sentences.append("None is clearly better than the logged behaviour.")
     elif _above(best, logged):
         sentences.append("The first is estimated to beat the logged behaviour.")
+    else:
+        sentences.append("The first is not clearly better than the logged behaviour.")
     if rivals := sum(not _above(best, each) for each in candidates[1:]):
         sentences.append(
             f"Too close to call: the first is not clearly above {rivals} of the others."

@@ -90,7 +90,7 @@ def test_a_file_is_known_by_its_content_and_needs_no_simulator(train, tmp_path):
     table = results(tmp_path)
     assert table.dataset_return.nunique() == 2
     assert table.final_return.isna().all()
-    assert "does not fit env=cartpole" in train(*arguments, "env=cartpole")[1]
+    assert "does not fit env=mountaincar" in train(*arguments, "env=mountaincar")[1]
 
 
 @pytest.mark.parametrize("pattern", ["dataset/*-replay-*/dataset.*", "behaviour/*/policies/1.*"])
