@@ -19,5 +19,5 @@ def test_a_wheel_built_from_the_source_archive_trains_in_any_folder(tmp_path):
     output = run(
         site / "bin" / "offrl", "train", "sweep=quickstart", "budget=smoke", "steps=9", **elsewhere
     )
-    assert "45 done" in output
+    assert "60 done" in output
     assert (tmp_path / "runs" / "quickstart" / "report.html").exists()

@@ -7,4 +7,5 @@ hydra:
     params:
       dataset: random,mixed,replay,noisy,expert
       algo: discrete_bc,dqn,discrete_cql
-      seed: 0,1,2
+      dataset.seed: 0,1
+      seed: 0,1

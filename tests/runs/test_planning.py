@@ -11,7 +11,7 @@ from offrl.runs.tasks import Task
     ("arguments", "trials"),
     [
         ("sweep=dataset_study env=cartpole seed=0", 225),
-        ("sweep=quickstart algo=rem", 15),
+        ("sweep=quickstart algo=rem", 20),
         ("sweep=table5_cql env=pendulum", 48),
         ("sweep=table5 algo=bcq,iql env=pendulum seed=0", 5),
         ("sweep=table6 env=hopper dataset=low", 63),
