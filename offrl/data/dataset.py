@@ -125,6 +125,11 @@ class Dataset:
         return int((~self.has_final_observation & ~self.terminated[self.episode_ends - 1]).sum())
 
     @property
+    def is_whole(self) -> np.ndarray:
+        """[E] whether the log holds the episode from its beginning to its end."""
+        return self.finished & self.starts_at_reset
+
+    @property
     def episode_returns(self) -> np.ndarray:
         """[E] undiscounted, partial episodes included."""
         return np.add.reduceat(self.rewards, self.episode_starts, dtype=np.float64)
@@ -132,7 +137,7 @@ class Dataset:
     @property
     def mean_return(self) -> float | None:
         """The mean over whole episodes, or None if there is none."""
-        returns = self.episode_returns[self.finished & self.starts_at_reset]
+        returns = self.episode_returns[self.is_whole]
         return float(returns.mean()) if len(returns) else None
 
     def returns_to_go(self, discount: float) -> np.ndarray:

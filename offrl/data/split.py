@@ -29,7 +29,7 @@ def hold_out(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Datase
 
     Nothing is held out of a dataset with fewer than two whole episodes.
     """
-    whole = np.flatnonzero(dataset.finished & dataset.starts_at_reset)
+    whole = np.flatnonzero(dataset.is_whole)
     count = min(max(1, round(share * len(whole))), len(whole) - 1)
     if not share or count < 1:
         return dataset, None

@@ -45,7 +45,7 @@ def logged_return(dataset: Dataset, discount: float, horizon: int | None = None)
     time = np.arange(len(dataset)) - dataset.episode_starts.repeat(dataset.episode_lengths)
     weight = float(discount) ** time * (time < (horizon or np.inf))
     returns = np.add.reduceat(dataset.rewards * weight, dataset.episode_starts)
-    whole = dataset.starts_at_reset & dataset.finished
+    whole = dataset.is_whole
     return Interval.of_mean(returns[whole if whole.any() else dataset.starts_at_reset])
 
 

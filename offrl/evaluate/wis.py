@@ -50,7 +50,7 @@ def weighted_importance_sampling(
     dataset: Dataset, log_ratio: np.ndarray, discount: float
 ) -> Estimate:
     """`log_ratio` [N] is the candidate's log probability of each action less the behaviour's."""
-    used = dataset.starts_at_reset & dataset.finished
+    used = dataset.is_whole
     used = used if used.any() else dataset.starts_at_reset
     starts, lengths = dataset.episode_starts[used], dataset.episode_lengths[used]
     if np.isneginf(log_ratio[starts]).all():

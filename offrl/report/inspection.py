@@ -34,7 +34,7 @@ def inspect_log(
         raise OffrlError("The random and the best return must be finite numbers.")
     tq = normalize(data.mean_return, random_return, best_return)
     pairs, saco = _coverage(data, reference)
-    whole, last = data.finished & data.starts_at_reset, data.episode_ends - 1
+    whole, last = data.is_whole, data.episode_ends - 1
     terminated = int(data.terminated[last].sum())
     constant = data.observations.min(0) == data.observations.max(0)
     names = column_names(data, "observation")

@@ -16,7 +16,7 @@ def remarks(dataset: "Dataset") -> list[str]:
             "row counts in the returns, but no value is learned from it. To use it, log the next "
             "observations."
         )
-    if partial := int((~(dataset.finished & dataset.starts_at_reset)).sum()):
+    if partial := int((~dataset.is_whole).sum()):
         notes.append(
             f"The log lacks the beginning or the end of {counted(partial, 'episode')}. Those rows "
             "are learned from, but left out of the mean return."
