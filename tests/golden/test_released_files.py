@@ -1,0 +1,68 @@
+"""What users stored with a release opens whole in every later one. Never rewrite an archive."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pandas as pd
+import pytest
+
+import offrl
+from tests.golden import sweeps
+
+
+def stored(part):
+    return json.loads(Path("observed.json").read_text())[part]
+
+
+def assert_holds(found, expected, place=""):
+    """Later releases may add keys, but not change or drop any."""
+    if isinstance(expected, dict):
+        for key, each in expected.items():
+            assert_holds(found[key], each, f"{place}/{key}")
+    elif isinstance(expected, list):
+        for index, pair in enumerate(zip(found, expected, strict=True)):
+            assert_holds(*pair, f"{place}/{index}")
+    elif isinstance(expected, float):
+        assert found == pytest.approx(expected, rel=1e-4, abs=1e-4), place
+    else:
+        assert found == expected, place
+
+
+def test_a_policy_of_each_algorithm_acts_as_it_did(released):
+    expected = stored("actions")
+    assert len({Path(file).parent.name.split("-")[0] for file in expected} - {"policies"}) == 18
+    assert_holds({file: sweeps.actions(file) for file in expected}, expected)
+
+
+def test_datasets_open_whole(released):
+    expected = stored("datasets")
+    assert len(expected) > 10
+    assert_holds({file: sweeps.contents(file) for file in expected}, expected)
+
+
+def test_the_results_are_reported_as_they_were(released):
+    for name in sweeps.SWEEPS:
+        before = pd.read_csv(file := Path(name, "results.csv"))
+        file.unlink()
+        assert f"{len(before)} done, 0 running" in sweeps.printed("status", name)
+        sweeps.printed("report", name)
+        pd.testing.assert_frame_equal(pd.read_csv(file)[before.columns], before)
+
+
+def test_estimates_rank_as_they_did_and_the_first_is_exported(released):
+    for name, expected in stored("rankings").items():
+        found = sweeps.printed("select", name, "--json", "store=store", "device=cpu")
+        assert_holds(json.loads(found), expected)
+    sweeps.printed("export", "pendulum", "--to", "policy.onnx")
+    obs = np.float32([[1, 0, 0.5]])
+    (exported,) = onnxruntime.InferenceSession("policy.onnx").run(None, {"observation": obs})
+    first = offrl.load_policy(expected[0]["candidates"][0]["policy"])
+    np.testing.assert_allclose(exported, first.act(obs), atol=1e-5)
+
+
+@pytest.mark.parametrize(("name", "count"), [("labels", 9), ("amounts", 9), ("supplied", 1)])
+def test_a_sweep_without_estimates_can_still_be_ranked(released, name, count):
+    (ranking,) = json.loads(sweeps.printed("select", name, "--json", "store=store", "device=cpu"))
+    assert len(ranking["candidates"]) == count
