@@ -1,4 +1,5 @@
 defaults:
+  - model/dynamics@estimators.dynamics
   - _self_
   - env: cartpole
   - dataset: replay
@@ -16,6 +17,10 @@ steps: ${algo.steps}
 time_limits: bootstrap  # or terminal, which treats a time limit as the end of the task
 normalize_observations: true
 rescale_rewards: true  # by a power of ten, if a typical one is under 0.1 or over 10
+
+budget:
+  discrete:
+    steps: ${oc.select:budget.${env.family}.steps,${budget.control.steps}}
 
 env:
   termination: learned  # how model rollouts know that an episode is over
@@ -66,7 +71,7 @@ evaluation:
   snapshots: 3  # earlier policies to keep, from a half, a quarter, ... of training
 
 # Estimates of each policy from the data alone.
-ope: []  # any of fqe, wis, model, distance, selector
+ope: []  # any of fqe, wis, model, distance, selector, or one of your own
 estimators:
   seeds: [0]
   discount: ${env.discount}
@@ -79,7 +84,13 @@ estimators:
     least_refreshes: ${budget.fqe.least_refreshes}
     refreshes: ${budget.fqe.refreshes}  # null sets them from the discount
     lr: ${budget.fqe.lr}
-  value: ${budget.value}  # the FQE that the selector turns to where the model does not fit
+  value:  # the FQE that the selector turns to where the model does not fit
+    hidden: ${budget.value.hidden}
+    batch_size: ${budget.value.batch_size}
+    target_period: ${budget.value.target_period}
+    least_refreshes: ${budget.value.least_refreshes}
+    refreshes: ${budget.value.refreshes}
+    lr: ${budget.value.lr}
   density:
     steps: ${budget.density.steps}  # at most
     hidden: ${budget.density.hidden}
@@ -87,23 +98,13 @@ estimators:
     epochs: 50
     validate_every: ${budget.density.validate_every}
     lr: ${budget.continuous.lr}
-  dynamics:
-    steps: ${budget.dynamics.steps}
-    hidden: ${oc.select:budget.${env.family}.model_hidden,${budget.dynamics.hidden}}
-    batch_size: ${budget.dynamics.batch_size}
-    ensemble: ${budget.dynamics.ensemble}
-    elites: ${budget.dynamics.elites}
-    validate_every: ${budget.dynamics.validate_every}
-    patience: 5
-    lr: ${budget.dynamics.lr}
-    noise_weighting: 0.5
+  dynamics: {noise_weighting: 0.5}
 
 # How the sweep runs. None of these is part of a trial's identity.
 out: runs/default
 store: runs/store
 device: auto  # or cpu, cuda
 dry_run: false
-select: false  # take the finished trials in `out` in place of the grid, as `offrl select` does
 pack: null  # the file of one pack, to run it alone
 wandb:
   mode: disabled  # or offline, online

@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from offrl.errors import DamagedFileError, OffrlError
-from offrl.files import atomic
+from offrl.files import atomic, check_version
 
 FORMAT_VERSION = 1
 Arrays = dict[str, np.ndarray]
@@ -39,6 +39,12 @@ def save(path: Path, kind: str, arrays: Mapping[str, np.ndarray], info: Mapping[
         except SafetensorError as error:
             raise OSError(str(error)) from error
         scratch.chmod(mode)  # safetensors ignores the umask, which would break a shared store
+        with scratch.open("r+b") as file:
+            # Its metadata comes in a random order, but equal content must give equal bytes.
+            size = int.from_bytes(file.read(8), "little")
+            header = json.loads(file.read(size)) | {"__metadata__": metadata}
+            file.seek(8)
+            file.write(json.dumps(header, separators=(",", ":")).encode().ljust(size))
 
 
 def read_info(path: Path, kind: str) -> dict[str, Any]:
@@ -80,11 +86,7 @@ def _metadata(path: Path, kind: str | None) -> dict[str, str]:
     named = metadata.get("format", "").startswith(f"offrl.{kind or ''}")
     if not named or not {"info", "checksum"} <= metadata.keys():
         raise DamagedFileError(f"{path} is not an {what}.")
-    if metadata.get("version") != str(FORMAT_VERSION):
-        raise OffrlError(
-            f"{path} has format version {metadata.get('version')}, and this offrl reads version "
-            f"{FORMAT_VERSION}. Upgrade offrl."
-        )
+    check_version(path, metadata.get("version"), FORMAT_VERSION)
     return metadata
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from offrl.errors import DamagedFileError, WriteError
+from offrl.errors import DamagedFileError, OffrlError, WriteError
 
 PARTIAL = ".tmp*"  # what an interrupted write leaves behind, ours or safetensors'
 
@@ -58,6 +58,30 @@ def read_json(path: Path) -> Any:
         raise DamagedFileError(
             f"{path} is damaged ({error}). Delete it and repeat the command that made it."
         ) from error
+
+
+def check_version(path: Path, version: object, latest: int) -> None:
+    """Every earlier version is read too."""
+    if str(version) not in map(str, range(1, latest + 1)):
+        raise OffrlError(
+            f"{path} has format version {version}, and this offrl reads up to version {latest}. "
+            "Upgrade offrl."
+        )
+
+
+def file_hash(path: Path, method: str = "sha256", prefix: bytes = b"") -> bytes:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, lambda: hashlib.new(method, prefix)).digest()
+    except OSError as error:
+        raise OffrlError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def content_hash(*files: Path, expected: str | None = None) -> str:
+    total = hashlib.sha256(b"".join(map(file_hash, files))).hexdigest()
+    if expected not in (None, total):
+        raise OffrlError(f"{files[0]} changed after the sweep began. Repeat the command.")
+    return total
 
 
 def digest(content: Any) -> str:

@@ -6,23 +6,27 @@ import time
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
 
-from offrl import Box, Dataset, Discrete, archive
+from offrl import archive
 from offrl.algos import ALGORITHMS
 from offrl.nn import Members
-from offrl.runs.entry import CONF
+from offrl.runs.config.app import CONF
 from offrl.runs.stages.model import MODELS
-from offrl.training.logged import LoggedData
-from offrl.training.loop import Run
-from offrl.training.settings import schema
+from offrl.training.fit import new_run
+from offrl.training.logged import Protocol
+from offrl.training.settings import checked, declared
 
 ROOT = Path(__file__).parents[1]
 ENVIRON = os.environ | {"PYTHONPATH": str(ROOT)}  # lets jobs import tests.toys
+NORMALIZED = Protocol(normalize_observations=True)
+BY_KIND = {
+    kind: [name for name in ALGORITHMS if ALGORITHMS[name].actions == kind]
+    for kind in ("discrete", "continuous")
+}
 
 
 @cache
@@ -34,10 +38,8 @@ def config(*overrides):
 def settings(algo, budget="smoke", **changes):
     """An algorithm's settings from its YAML. Changes that it has no key for are dropped."""
     values = config(f"algo={algo}", f"budget={budget}")["algo"]
-    values = {
-        key: changes.get(key, each) for key, each in values.items() if key not in ("name", "steps")
-    }
-    return schema(ALGORITHMS[algo].config())(**values).model_dump(mode="json")
+    kind = ALGORITHMS[algo].config()
+    return checked(kind, {key: changes.get(key, values[key]) for key in declared(kind)})
 
 
 def third_party(*path):
@@ -47,35 +49,18 @@ def third_party(*path):
     return Path(os.environ["OFFRL_TEST_DATA"], *path).resolve()
 
 
-def pretrain(agent, values, dataset, **source):
-    """Train the cached models of an agent of one member, as their stage would."""
-    for role, attribute in agent.pretrained:
-        kind, product = MODELS[role]
-        learner = kind.build([values[role]], dataset.spec, Members([0]))
-        data = LoggedData([dataset], Members([0]), needs=learner.needs, **source)
-        Run(learner, data, [values[role]["steps"]]).train()
-        getattr(agent, attribute).load_state_dict(learner.get_submodule(product).state_dict())
+def pretrain(agent, values, dataset, protocol):
+    """Train the cached models of an agent of one member."""
+    for key, attribute, _ in agent.pretrained:
+        own = values[key]
+        run = new_run(MODELS[key], [own], [dataset], Members([0]), [own["steps"]], protocol)
+        run.train()
+        kept = run.learner.get_submodule(run.learner.keeps)
+        getattr(agent, attribute).load_state_dict(kept.state_dict())
 
 
-def make_run(algo, values, datasets, seeds, marks, device="cpu", **source):
-    members = Members(seeds, device)
-    agent = ALGORITHMS[algo].build(values, datasets[0].spec, members)
-    discounts = [each.get("discount", 0) for each in values]
-    data = LoggedData(datasets, members, needs=agent.needs, discounts=discounts, **source)
-    return Run(agent, data, marks)
-
-
-def noise_dataset(kind, seed, steps=200):
-    """Five observations and three actions, with episodes that end in both ways."""
-    random = np.random.default_rng(seed)
-    obs = random.normal(seed, 1 + seed, (steps + 1, 5)).astype(np.float32)
-    ends = random.random((2, steps)) < 0.06
-    if kind == "discrete":
-        space, actions = Discrete((0, 1, 2)), random.integers(3, size=steps)
-    else:
-        space, actions = Box((-1, 0, -3), (1, 2, 3)), random.random((steps, 3))
-    rewards = random.normal(size=steps)
-    return Dataset.from_arrays(obs[:-1], actions, rewards, *ends, obs[1:], action_space=space)
+def make_run(algo, values, datasets, seeds, marks, **options):
+    return new_run(ALGORITHMS[algo], values, datasets, Members(seeds), marks, **options)
 
 
 def command(folder, *arguments):
@@ -122,3 +107,17 @@ def switched(folder):
     switches = folder / "switches"
     switches.mkdir()
     return switches, ["env=gymnasium", "env.id=tests.toys:Lottery-v0", f"+env.switches={switches}"]
+
+
+def users_configs(folder):
+    """A folder for --config-dir, with the classes of tests.outside."""
+    files = {
+        "dataset/repeated.yaml": "target: tests.outside:Repeated\ntimes: 2",
+        "estimators/leftward.yaml": "target: tests.outside:Leftward\nscale: 1\n"
+        "clone: ${estimators.density}",
+        "algo/awac.yaml": (ROOT / "examples/conf/algo/awac.yaml").read_text(),
+    }
+    for name, text in files.items():
+        (file := folder / "conf" / name).parent.mkdir(parents=True)
+        file.write_text(text)
+    return folder / "conf"

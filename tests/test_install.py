@@ -14,7 +14,9 @@ def test_a_wheel_built_from_the_source_archive_trains_in_any_folder(tmp_path):
     site = tmp_path / "site"
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel)
     elsewhere = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
-    where = run(sys.executable, "-c", "from offrl.runs.entry import CONF; print(CONF)", **elsewhere)
+    where = run(
+        sys.executable, "-c", "from offrl.runs.config.app import CONF; print(CONF)", **elsewhere
+    )
     assert where.strip() == str(site / "offrl" / "conf")
     output = run(
         site / "bin" / "offrl", "train", "sweep=quickstart", "budget=smoke", "steps=9", **elsewhere

@@ -4,10 +4,10 @@ steps: ${budget.continuous.steps}
 # Static: trials that differ here train in separate packs.
 hidden: ${budget.continuous.hidden}
 critic_hidden: ${algo.hidden}
-batch_size: ${budget.bcq.batch_size}
+batch_size: ${algo.by_budget.${budget.name}.batch_size}
 vae_hidden: ${algo.hidden}
-target_samples: ${budget.bcq.target_samples}
-candidates: ${budget.bcq.candidates}
+target_samples: ${algo.by_budget.${budget.name}.target_samples}
+candidates: ${algo.by_budget.${budget.name}.candidates}
 
 # Per member: these can vary within a pack.
 actor_lr: ${budget.continuous.lr}
@@ -17,3 +17,8 @@ target_rate: ${budget.continuous.target_rate}
 vae_lr: 1.0e-3
 kl_weight: 0.5
 perturbation: 0.05  # Phi in the paper
+
+by_budget:
+  laptop: {batch_size: 128, target_samples: 4, candidates: 16}
+  paper: {batch_size: 100, target_samples: 10, candidates: 100}
+  smoke: {batch_size: 32, target_samples: 2, candidates: 6}

@@ -1,28 +1,19 @@
+defaults: [/model/dynamics@dynamics, _self_]
 name: bremen
-steps: ${budget.bremen.steps}  # of TRPO
+steps: ${algo.by_budget.${budget.name}.steps}  # of TRPO
 
 # Static: trials that differ here train in separate packs.
 critic_hidden: ${budget.continuous.hidden}
-batch_size: ${budget.bremen.batch_size}  # model transitions a step
-horizon: ${budget.bremen.horizon}
-value_steps: ${budget.bremen.value_steps}
+batch_size: ${algo.by_budget.${budget.name}.batch_size}  # model transitions a step
+horizon: ${algo.by_budget.${budget.name}.horizon}
+value_steps: ${algo.by_budget.${budget.name}.value_steps}
 cloning:  # the first policy
-  steps: ${budget.bc.steps}
+  steps: ${algo.by_budget.${budget.name}.bc_steps}
   hidden: ${budget.continuous.hidden}
   batch_size: ${budget.continuous.batch_size}
-  validate_every: ${budget.bc.validate_every}
+  validate_every: ${algo.by_budget.${budget.name}.bc_validate_every}
   lr: 1.0e-3
 termination: ${env.termination}
-dynamics:  # trained once for each dataset and seed
-  steps: ${budget.dynamics.steps}  # at most
-  hidden: ${oc.select:budget.${env.family}.model_hidden,${budget.dynamics.hidden}}
-  batch_size: ${budget.dynamics.batch_size}
-  ensemble: ${budget.dynamics.ensemble}
-  elites: ${budget.dynamics.elites}
-  validate_every: ${budget.dynamics.validate_every}
-  patience: 5
-  lr: ${budget.dynamics.lr}
-  noise_weighting: ${budget.dynamics.noise_weighting}
 
 # Per member: these can vary within a pack.
 critic_lr: ${budget.continuous.lr}
@@ -30,3 +21,8 @@ discount: ${env.discount}
 trace_decay: 0.95
 max_divergence: 0.01
 exploration: sample  # or static, a fixed noise of 0.1
+
+by_budget:
+  laptop: {steps: 60, batch_size: 6400, horizon: 50, value_steps: 25, bc_steps: 12000, bc_validate_every: 250}
+  paper: {steps: 6250, batch_size: 50000, horizon: 250, value_steps: 50, bc_steps: 100000, bc_validate_every: 1000}
+  smoke: {steps: 2, batch_size: 64, horizon: 4, value_steps: 2, bc_steps: 40, bc_validate_every: 8}

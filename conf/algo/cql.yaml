@@ -1,11 +1,11 @@
 name: cql
-steps: ${budget.cql.steps}
+steps: ${algo.by_budget.${budget.name}.steps}
 
 # Static: trials that differ here train in separate packs.
 hidden: ${budget.continuous.hidden}
 critic_hidden: ${algo.hidden}
 batch_size: ${budget.continuous.batch_size}
-samples: ${budget.cql.samples}  # from each of the three sources
+samples: ${algo.by_budget.${budget.name}.samples}  # from each of the three sources
 
 # Per member: these can vary within a pack.
 actor_lr: ${budget.continuous.slow_lr}
@@ -15,5 +15,10 @@ target_rate: ${budget.continuous.target_rate}
 variant: h  # or rho
 penalty_weight: 5  # alpha in the paper
 threshold: -1  # tau in the paper; -1 keeps the penalty fixed. One out of reach turns CQL into BC
-cloning_steps: ${budget.cql.cloning_steps}  # in which the actor imitates the data
+cloning_steps: ${algo.by_budget.${budget.name}.cloning_steps}  # in which the actor imitates the data
 entropy_backup: true
+
+by_budget:
+  laptop: {steps: 12000, cloning_steps: 1500, samples: 3}
+  paper: {steps: 300000, cloning_steps: 40000, samples: 10}
+  smoke: {steps: 40, cloning_steps: 8, samples: 2}

@@ -4,8 +4,8 @@ steps: ${budget.continuous.steps}
 # Static: trials that differ here train in separate packs.
 hidden: ${budget.continuous.hidden}
 critic_hidden: ${algo.hidden}
-batch_size: ${budget.crr.batch_size}
-target_period: ${budget.crr.target_period}
+batch_size: ${algo.by_budget.${budget.name}.batch_size}
+target_period: ${algo.by_budget.${budget.name}.target_period}
 atoms: 21
 samples: 4  # actions drawn for the baseline
 
@@ -15,3 +15,8 @@ critic_lr: ${budget.continuous.slow_lr}
 discount: ${env.discount}
 baseline: mean  # or max
 weight: exp  # or binary
+
+by_budget:
+  laptop: {batch_size: 128, target_period: 50}
+  paper: {batch_size: 1024, target_period: 100}
+  smoke: {batch_size: 32, target_period: 8}

@@ -1,5 +1,5 @@
 name: discrete_cql
-steps: ${oc.select:budget.${env.family}.steps,${budget.control.steps}}
+steps: ${budget.discrete.steps}
 
 # Static: trials that differ here train in separate packs.
 hidden: ${budget.discrete.hidden}

@@ -4,7 +4,7 @@ steps: ${budget.continuous.steps}
 # Static: trials that differ here train in separate packs.
 hidden: ${budget.continuous.hidden}
 critic_hidden: ${algo.hidden}
-batch_size: ${budget.bcq.batch_size}
+batch_size: ${algo.by_budget.${budget.name}.batch_size}
 vae:  # trained once for each dataset and seed
   steps: ${budget.continuous.steps}
   hidden: ${algo.hidden}
@@ -18,3 +18,8 @@ critic_lr: 1.0e-3
 discount: ${env.discount}
 target_rate: ${budget.continuous.target_rate}
 perturbation: 0.05  # Phi in the paper; 0 turns it off
+
+by_budget:
+  laptop: {batch_size: 128}
+  paper: {batch_size: 100}
+  smoke: {batch_size: 32}

@@ -14,16 +14,10 @@ industrial: {transitions: 30000, buffer: 1000000, points: 4}
 
 discrete: {hidden: [64, 64], lr: 1.0e-3}
 continuous: {hidden: [128, 128], batch_size: 128, lr: 1.0e-3, slow_lr: 1.0e-3, target_rate: 0.01, steps: 12000}
-bc: {steps: 12000, validate_every: 250}
-bcq: {batch_size: 128, target_samples: 4, candidates: 16}
-cql: {steps: 12000, cloning_steps: 1500, samples: 3}
-crr: {batch_size: 128, target_period: 50}
-bremen: {steps: 60, batch_size: 6400, horizon: 50, value_steps: 25}
-mopo: {rollouts: 4096, rollout_every: 250}
 dynamics: {steps: 8000, hidden: [64, 64, 64], batch_size: 128, ensemble: 5, elites: 4, validate_every: 250, lr: 3.0e-3, noise_weighting: 0.5}
 neorl: {behaviour_episodes: 10, final_episodes: 25}
 
 estimators: {rollouts: 64, horizon: 1000}
-fqe: {hidden: [64, 64], batch_size: 128, target_period: 10, least_refreshes: 200, refreshes: null, lr: 1.0e-3}
-value: ${budget.fqe}
+fqe: &fqe {hidden: [64, 64], batch_size: 128, target_period: 10, least_refreshes: 200, refreshes: null, lr: 1.0e-3}
+value: *fqe
 density: {hidden: [64, 64], steps: 2000, validate_every: 100}

@@ -14,12 +14,6 @@ industrial: {transitions: 1000000, buffer: 1000000, points: 20, model_hidden: [1
 
 discrete: {hidden: [256, 256, 256], lr: 1.0e-4}
 continuous: {hidden: [256, 256], batch_size: 256, lr: 3.0e-4, slow_lr: 1.0e-4, target_rate: 0.005, steps: 200000}
-bc: {steps: 100000, validate_every: 1000}
-bcq: {batch_size: 100, target_samples: 10, candidates: 100}
-cql: {steps: 300000, cloning_steps: 40000, samples: 10}
-crr: {batch_size: 1024, target_period: 100}
-bremen: {steps: 6250, batch_size: 50000, horizon: 250, value_steps: 50}
-mopo: {rollouts: 50000, rollout_every: 1000}
 dynamics: {steps: 2000000, hidden: [256, 256, 256, 256], batch_size: 256, ensemble: 7, elites: 5, validate_every: 400, lr: 1.0e-3, noise_weighting: 0}
 neorl: {behaviour_episodes: 100, final_episodes: 1000}
 

@@ -14,16 +14,10 @@ industrial: {transitions: 2600, buffer: 500, points: 1}
 
 discrete: {hidden: [32], lr: 1.0e-3}
 continuous: {hidden: [32], batch_size: 32, lr: 1.0e-3, slow_lr: 1.0e-3, target_rate: 0.01, steps: 40}
-bc: {steps: 40, validate_every: 8}
-bcq: {batch_size: 32, target_samples: 2, candidates: 6}
-cql: {steps: 40, cloning_steps: 8, samples: 2}
-crr: {batch_size: 32, target_period: 8}
-bremen: {steps: 2, batch_size: 64, horizon: 4, value_steps: 2}
-mopo: {rollouts: 32, rollout_every: 8}
 dynamics: {steps: 40, hidden: [32], batch_size: 32, ensemble: 3, elites: 2, validate_every: 8, lr: 1.0e-3, noise_weighting: 0.5}
 neorl: {behaviour_episodes: 2, final_episodes: 2}
 
 estimators: {rollouts: 4, horizon: 10}
-fqe: {hidden: [32], batch_size: 32, target_period: 2, least_refreshes: 10, refreshes: 10, lr: 1.0e-3}
-value: ${budget.fqe}
+fqe: &fqe {hidden: [32], batch_size: 32, target_period: 2, least_refreshes: 10, refreshes: 10, lr: 1.0e-3}
+value: *fqe
 density: {hidden: [32], steps: 20, validate_every: 5}

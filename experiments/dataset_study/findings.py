@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from offrl.report.folder import OutFolder
-from offrl.report.results import load_results
+from offrl.records.folder import OutFolder
+from offrl.records.table import load_results
 from offrl.report.statistics import seed_scores
 from offrl.report.tables import published_performance
 

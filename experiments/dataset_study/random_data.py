@@ -5,10 +5,11 @@ Run: python experiments/dataset_study/random_data.py
 
 import numpy as np
 
+from offrl.collect.behaviours import uniform
 from offrl.collect.episodes import collect, generator
-from offrl.collect.schemes import uniform
 from offrl.data.coverage import Axes, Grid, count_pairs
-from offrl.envs.simulators import Environment, InProcess
+from offrl.envs.environment import Environment
+from offrl.envs.simulators import InProcess
 
 SEED = 42
 SIZES = {

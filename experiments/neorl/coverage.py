@@ -3,10 +3,11 @@
 Run: python experiments/neorl/coverage.py
 """
 
+from offrl.collect.behaviours import uniform
 from offrl.collect.episodes import collect, generator
-from offrl.collect.schemes import uniform
 from offrl.data.coverage import Axes, Grid, count_pairs
-from offrl.envs.simulators import Environment, InProcess
+from offrl.envs.environment import Environment
+from offrl.envs.simulators import InProcess
 
 SIZES = (3_000, 10_000, 30_000)
 

@@ -16,7 +16,8 @@ import numpy as np
 import pandas as pd
 
 from offrl.files import write_json
-from offrl.report.folder import RESULTS_VERSION, OutFolder
+from offrl.records.folder import RESULTS_VERSION, OutFolder
+from offrl.records.plan import record_plan
 from offrl.report.tables import PUBLISHED
 
 OFFRL = Path(sys.executable).with_name("offrl")
@@ -56,7 +57,7 @@ def made_up(out, seeds):
         )
         if not out.dataset(data).exists():
             write_json(out.dataset(data), {})
-    out.record_plan(configs)
+    record_plan(out, configs)
     return len(configs)
 
 

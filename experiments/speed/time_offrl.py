@@ -13,9 +13,9 @@ from offrl import Box, Dataset, Discrete
 from offrl.algos import ALGORITHMS
 from offrl.evaluate.fqe import fqe_run
 from offrl.nn import Members, products
-from offrl.runs.devices import tune_cpu
-from offrl.runs.entry import CONF
-from offrl.training.logged import LoggedData
+from offrl.runs.config.app import CONF
+from offrl.runs.jobs.devices import tune_cpu
+from offrl.training.logged import RAW, LoggedData
 from offrl.training.loop import Run
 
 logging.disable(logging.WARNING)
@@ -37,7 +37,7 @@ with initialize_config_dir(str(CONF), version_base="1.3"):
 members = Members(range(size), device)
 if case == "fqe":
     given = [np.zeros((len(dataset.observations), choices), np.float32)] * size
-    run = fqe_run(dataset, given, members, config["estimators"]["fqe"], 0.99)
+    run = fqe_run(dataset, given, members, config["estimators"]["fqe"], 0.99, RAW)
 else:
     agent = ALGORITHMS[case].build([config["algo"]] * size, dataset.spec, members)
     run = Run(agent, LoggedData([dataset] * size, members), marks=[10**9])

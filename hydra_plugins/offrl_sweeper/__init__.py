@@ -1,7 +1,7 @@
 """Hydra's door into offrl's sweeps. Every Hydra app imports this, so it loads nothing heavy."""
 
+import sys
 from dataclasses import dataclass, field
-from itertools import product
 from typing import Any
 
 from hydra.core.config_store import ConfigStore
@@ -26,10 +26,8 @@ ConfigStore.instance().store("packs", PackSweeperConf, group="hydra/sweeper", pr
 
 
 class PackSweeper(Sweeper):
-    def __init__(self, params: Any, tasks: Any, grids: Any, select_by: Any, only: Any) -> None:
-        pairs = product(tasks.values() or [{}], grids.values() or [{}])
-        axes = [{**params, **task, **grid} for task, grid in pairs]
-        self.grids = (axes, list(select_by), dict(only))
+    def __init__(self, **grids: Any) -> None:
+        """The sweep reads them from the config, as it does when Python starts it."""
 
     def setup(
         self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig
@@ -37,8 +35,7 @@ class PackSweeper(Sweeper):
         self.app = (hydra_context, task_function, config)
 
     def sweep(self, arguments: list[str]) -> Any:
-        from offrl.runs.app import App
-        from offrl.runs.grid import Grids
-        from offrl.runs.sweep import run_sweep
+        from offrl.runs.config.app import App
+        from offrl.runs.sweep import train
 
-        return run_sweep(App(*self.app, arguments), Grids(*self.grids))
+        train(App(*self.app), sys.stdout)

@@ -18,11 +18,10 @@ from offrl.training.loop import Evaluate, Run, State
 Explore = Callable[[Agent, np.ndarray, int], Choices]
 
 
-class OnlineRun(Run):
+class OnlineRun(Run[Agent]):
     """Each step is one step in every member's simulator and, after the warm-up, one update."""
 
     data: Buffer
-    learner: Agent
 
     def __init__(
         self,

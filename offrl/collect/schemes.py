@@ -1,74 +1,120 @@
-"""The behaviours behind the dataset schemes."""
+"""The dataset schemes: each way to make a dataset from one online run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
-import numpy as np
-
-from offrl.collect.episodes import Behaviour, Choices
+from offrl.checks import Share
+from offrl.collect.behaviour_run import BehaviourRun
+from offrl.collect.behaviours import in_turn, noisy, uniform
+from offrl.collect.episodes import Behaviour
 from offrl.data.dataset import Dataset, concatenate
-from offrl.data.spaces import Box, Spec
-from offrl.training import Agent
+from offrl.errors import OffrlError
+from offrl.plugins import Registry
+from offrl.training import Count
 
-# NeoRL's levels: where each lies between the random return and the best.
-LEVELS = {"low": 0.25, "medium": 0.5, "high": 0.75}
-
-
-def uniform(spec: Spec) -> Behaviour:
-    def behave(codes: np.ndarray, episodes: np.ndarray, random: np.random.Generator) -> Choices:
-        count, space = len(codes), spec.actions
-        if isinstance(space, Box):
-            return space.to_user(random.uniform(-1, 1, (count, space.size))), np.full(count, np.nan)
-        return random.integers(space.size, size=count), np.full(count, 1 / space.size)
-
-    return behave
+Inputs = Mapping[str, Dataset]
 
 
-def epsilon_greedy_probs(
-    taken: np.ndarray, greedy: np.ndarray, epsilon: float, choices: int
-) -> np.ndarray:
-    return epsilon / choices + (1 - epsilon) * (taken == greedy)
+class Made(NamedTuple):
+    dataset: Dataset
+    test: Dataset | None = None  # if the scheme `has_test_set`
+    players: Sequence[int] = ()  # the run's policies that made the dataset
 
 
-def noisy(agent: Agent, epsilon: float, own_noise: bool = False) -> Behaviour:
-    """The agent's likeliest action, replaced with probability `epsilon` by a uniform one.
+@dataclass(frozen=True)
+class Scheme:
+    """A subclass is a frozen dataclass of its own settings, which are keys under `dataset.`."""
 
-    With `own_noise`, a real-valued action is replaced by a draw from the agent's own Gaussian.
-    """
-    explore, stream = uniform(agent.spec), agent.members.stream("collection")
-    real = isinstance(agent.spec.actions, Box)
+    recipe: ClassVar[int] = 1  # as for a Learner
+    has_test_set: ClassVar[bool] = False
+    has_probs: ClassVar[bool] = True  # of discrete actions, as every played behaviour gives them
 
-    def behave(codes: np.ndarray, episodes: np.ndarray, random: np.random.Generator) -> Choices:
-        greedy = agent.act_on_codes(codes[None])[0]
-        replaced = random.random(len(codes)) < epsilon
-        if real and own_noise:
-            other = agent.act_on_codes(codes[None], stream, explore=True)[0]
-        else:
-            other = explore(codes, episodes, random)[0]
-        if real:  # a mixture with a point has no density
-            return np.where(replaced[:, None], other, greedy), np.full(len(codes), np.nan)
-        actions = np.where(replaced, other, greedy)
-        return actions, epsilon_greedy_probs(actions, greedy, epsilon, agent.spec.num_actions)
+    def inputs(self) -> dict[str, "Scheme"]:
+        """Other datasets of the same run that `make` needs. It gets `random` unasked."""
+        return {}
 
-    return behave
+    def size(self, time_limit: int, online_steps: int) -> int:
+        """About how many transitions it makes. It may refuse its settings, before any work."""
+        return getattr(self, "transitions", online_steps)
+
+    def make(self, run: BehaviourRun, inputs: Inputs) -> Made:
+        raise NotImplementedError
 
 
-def in_turn(behaviours: Sequence[Behaviour]) -> Behaviour:
-    """Each episode is played by the next behaviour."""
+@dataclass(frozen=True)
+class Random(Scheme):
+    transitions: Count
 
-    def behave(codes: np.ndarray, episodes: np.ndarray, random: np.random.Generator) -> Choices:
-        shares = [
-            np.flatnonzero(episodes % len(behaviours) == turn) for turn in range(len(behaviours))
-        ]
-        parts = [
-            behaviour(codes[rows], episodes[rows], random)
-            for behaviour, rows in zip(behaviours, shares, strict=True)
-            if len(rows)
-        ]
-        order = np.concatenate(shares).argsort()
-        actions, probs = (np.concatenate(column)[order] for column in zip(*parts, strict=True))
-        return actions, probs
+    def make(self, run: BehaviourRun, inputs: Inputs) -> Made:
+        return Made(run.play(uniform(run.env.spec), transitions=self.transitions))
 
-    return behave
+
+@dataclass(frozen=True)
+class Expert(Scheme):
+    transitions: Count
+
+    def make(self, run: BehaviourRun, inputs: Inputs) -> Made:
+        return Noisy(self.transitions, epsilon=0).make(run, inputs)
+
+
+@dataclass(frozen=True)
+class Noisy(Scheme):
+    transitions: Count
+    epsilon: Share
+
+    def make(self, run: BehaviourRun, inputs: Inputs) -> Made:
+        behaviour = noisy(run.policy(run.summary.expert), self.epsilon)
+        return Made(run.play(behaviour, transitions=self.transitions), None, [run.summary.expert])
+
+
+@dataclass(frozen=True)
+class Mixed(Scheme):
+    transitions: Count
+    random_share: Share
+
+    def inputs(self) -> dict[str, Scheme]:
+        return {"expert": Expert(self.transitions)}
+
+    def make(self, run: BehaviourRun, inputs: Inputs) -> Made:
+        return Made(mix(inputs["random"], inputs["expert"], self.random_share))
+
+
+@dataclass(frozen=True)
+class Replay(Scheme):
+    transitions: Count
+
+    def size(self, time_limit: int, online_steps: int) -> int:
+        if self.transitions > online_steps:
+            raise OffrlError(
+                f"dataset=replay has only behaviour.steps={online_steps} transitions, not "
+                f"{self.transitions}. Raise behaviour.steps."
+            )
+        return self.transitions
+
+    def make(self, run: BehaviourRun, inputs: Inputs) -> Made:
+        return Made(run.replay.section(0, self.transitions))
+
+
+@dataclass(frozen=True)
+class Level(Scheme):
+    """The one of NeoRL's levels whose name it goes by."""
+
+    trajectories: Count
+    epsilon: Share
+    has_test_set = True
+
+    def size(self, time_limit: int, online_steps: int) -> int:
+        return self.trajectories * time_limit
+
+    def make(self, run: BehaviourRun, inputs: Inputs) -> Made:
+        def behaviour(players: list[int]) -> Behaviour:
+            return in_turn([noisy(run.policy(each), self.epsilon, True) for each in players])
+
+        level = run.summary.levels[run.scheme]
+        train = run.play(behaviour(level["train"]), episodes=self.trajectories)
+        test = run.play(behaviour(level["test"]), "test", episodes=max(1, self.trajectories // 10))
+        return Made(train, test, level["train"])
 
 
 def mix(random: Dataset, expert: Dataset, random_share: float) -> Dataset:
@@ -78,20 +124,7 @@ def mix(random: Dataset, expert: Dataset, random_share: float) -> Dataset:
     return concatenate([each.section(start, stop) for each, start, stop in parts if start < stop])
 
 
-def level_policies(
-    returns: Sequence[float], random_return: float
-) -> dict[str, dict[str, list[int]]]:
-    """For each level, the policies that make its training set and its test set.
-
-    The three nearest take turns and the fourth makes the test set. Where there are fewer than
-    twelve, fewer serve each level, so that the levels still differ.
-    """
-    high = max(returns)
-    low = random_return if random_return < high else min(returns)
-    count = max(1, min(4, len(returns) // 3))
-    levels = {}
-    for name, share in LEVELS.items():
-        distance = np.abs(np.array(returns) - low - share * (high - low))
-        nearest = distance.argsort(kind="stable")[:count].tolist()
-        levels[name] = {"train": nearest[:3], "test": nearest[-1:]}
-    return levels
+_CLASSES = {"low": "Level", "medium": "Level", "high": "Level"} | {
+    name.lower(): name for name in ("Random", "Mixed", "Replay", "Noisy", "Expert")
+}
+SCHEMES = Registry("dataset", Scheme, {key: f"{__name__}:{name}" for key, name in _CLASSES.items()})

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from offrl.data.arrays import assemble
-from offrl.data.arrays.remarks import remarks
 from offrl.data.arrays.steps import Declared, Steps
+from offrl.data.arrays.values import counted
+from offrl.data.measures import Measures
 from offrl.data.spaces import Box, Discrete, Spec
 from offrl.errors import OffrlError
 
@@ -40,7 +41,7 @@ class Dataset:
     has_final_observation: np.ndarray  # [E] false where the last row only repeats the one before
     action_probs: np.ndarray | None = None  # [N] the behaviour's probability of each action
     provenance: dict[str, Any] = field(default_factory=dict)
-    measures: dict[str, Any] = field(default_factory=dict)  # TQ, SACo and their references
+    measures: Measures = field(default_factory=lambda: Measures())
 
     @staticmethod
     def from_arrays(
@@ -77,7 +78,7 @@ class Dataset:
         if unsettled:
             raise OffrlError("terminated is None. Give a flag for each row, or a time_limit.")
         dataset = Dataset(**fields)
-        for note in notes + remarks(dataset):
+        for note in notes + dataset.remarks():
             log.warning("%s", note)
         return dataset
 
@@ -120,9 +121,15 @@ class Dataset:
         return self.terminated[last] | self.truncated[last]
 
     @property
+    def has_successor(self) -> np.ndarray:
+        """[N] false where the task went on after a step, in a state that the log does not hold."""
+        known, last = np.ones(len(self), bool), self.episode_ends - 1
+        known[last] = self.terminated[last] | self.has_final_observation
+        return known
+
+    @property
     def steps_without_successor(self) -> int:
-        """The last steps after which the task went on, in a state that the log does not hold."""
-        return int((~self.has_final_observation & ~self.terminated[self.episode_ends - 1]).sum())
+        return int((~self.has_successor).sum())
 
     @property
     def is_whole(self) -> np.ndarray:
@@ -146,6 +153,24 @@ class Dataset:
 
         episodes = np.split(self.rewards.astype(np.float64), self.episode_ends[:-1])
         return np.concatenate([lfilter([1], [1, -discount], each[::-1])[::-1] for each in episodes])
+
+    def remarks(self) -> list[str]:
+        """What a user should know before learning from it."""
+        notes = []
+        if unknown := self.steps_without_successor:
+            notes.append(
+                f"{counted(unknown, 'row')} {'has' if unknown == 1 else 'have'} no successor. "
+                "Such a row counts in the returns, but no value is learned from it. To use it, "
+                "log the next observations."
+            )
+        if partial := int((~self.is_whole).sum()):
+            notes.append(
+                f"The log lacks the beginning or the end of {counted(partial, 'episode')}. Those "
+                "rows are learned from, but left out of the mean return."
+            )
+        if not self.rewards.any():
+            notes.append("Every reward is zero, so only behaviour cloning can learn from this log.")
+        return notes
 
     def section(self, start: int, stop: int) -> "Dataset":
         """Transitions start .. stop - 1, without copying. Episodes cut at an edge say so."""

@@ -15,6 +15,7 @@ from offrl.data.spaces import Discrete, Encoding
 from offrl.errors import OffrlError
 from offrl.files import writing
 
+REFERENCES = {"ref_min_score": "random_return", "ref_max_score": "online_return"}
 _MINARI_VERSION = "0.5.0"  # the oldest with this layout, so that every later one accepts it
 
 
@@ -102,8 +103,7 @@ def _metadata(dataset: Dataset, name: str, size: int) -> dict[str, Any]:
         actions = {"type": "Discrete", "dtype": "int64", "start": start, "n": space.size}
     else:
         actions = _box(dataset.actions.dtype, list(space.low), list(space.high))
-    references = {"ref_min_score": "random_return", "ref_max_score": "online_return"}
-    scores = {key: dataset.measures.get(measure) for key, measure in references.items()}
+    scores = {key: dataset.measures.get(measure) for key, measure in REFERENCES.items()}
     return {
         "dataset_id": name,
         "minari_version": _MINARI_VERSION,

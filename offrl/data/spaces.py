@@ -1,6 +1,6 @@
 """What a task's observations and actions look like."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -86,6 +86,12 @@ class Spec:
     obs_dim: int
     actions: Discrete | Box
     encoding: Encoding = Encoding()
+    # The shape that the flat observations were laid out from, where they show a grid.
+    grid: tuple[int, ...] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def obs_shape(self) -> tuple[int, ...]:
+        return self.grid or (self.obs_dim,)
 
     @property
     def num_actions(self) -> int:
@@ -97,10 +103,11 @@ class Spec:
             "obs_dim": self.obs_dim,
             "actions": self.actions.to_json(),
             "encoding": vars(self.encoding),
-        }
+        } | ({"grid": list(self.grid)} if self.grid else {})
 
     @staticmethod
     def from_json(content: dict[str, Any]) -> "Spec":
         actions = content["actions"]
         space = Discrete(**actions) if "labels" in actions else Box(**actions)
-        return Spec(content["obs_dim"], space, Encoding(**content["encoding"]))
+        grid = tuple(content.get("grid", ())) or None
+        return Spec(content["obs_dim"], space, Encoding(**content["encoding"]), grid)

@@ -1,10 +1,27 @@
 """Holding out whole episodes."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from offrl.data.dataset import Dataset
+
+Part = Literal["train", "test", "all"]
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    whole: Dataset  # as it was made or read, without a separate test set
+    train: Dataset
+    test: Dataset | None
+
+    def named(self, part: Part) -> Dataset:
+        """Where nothing is held out, the three are the same."""
+        if part == "train" or self.test is None:
+            return self.train
+        # With a separate test set, `whole` is the training set, and ten times the larger.
+        return self.test if part == "test" else self.whole
 
 
 def take_episodes(dataset: Dataset, chosen: np.ndarray) -> Dataset:

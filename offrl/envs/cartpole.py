@@ -1,19 +1,22 @@
 """CartPole through gymnasium's own vectorised version, which steps a pack's episodes at once."""
 
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium.envs.classic_control.cartpole import CartPoleEnv, CartPoleVectorEnv
 
-from offrl.envs.simulators import Environment, Step
+from offrl.envs.simulators import Step
+
+if TYPE_CHECKING:
+    from offrl.envs.environment import Environment
 
 
 class CartPoles:
     """The vector environment has one seed for all its copies, and steps them all. So the states
     are kept here, and it is handed those that are to move."""
 
-    def __init__(self, env: Environment) -> None:
+    def __init__(self, env: "Environment") -> None:
         self.env = env
         self.physics: Any = CartPoleVectorEnv(max_episode_steps=env.time_limit)
         self.states, self.steps = np.zeros((4, 0)), np.zeros(0, np.int32)

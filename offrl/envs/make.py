@@ -1,10 +1,7 @@
-"""The tasks by name, each as a gymnasium environment with flat observations."""
+"""Each family of tasks, as a gymnasium environment with flat observations."""
 
 import logging
-import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -13,8 +10,7 @@ from gymnasium import spaces
 from gymnasium.wrappers import TimeLimit, TransformAction, TransformObservation
 
 from offrl.data.spaces import Box, Discrete, Encoding, Spec
-from offrl.envs.industrial.gym_api import IDS
-from offrl.errors import OffrlError, unknown
+from offrl.errors import OffrlError
 
 log = logging.getLogger(__name__)
 STEP_CAP = 10_000  # the time limit of tasks that have none, so that every rollout ends
@@ -27,6 +23,7 @@ class Coded:
     env: gym.Env
     time_limit: int
     encoding: Encoding = Encoding()  # noqa: RUF009 (frozen)
+    grid: tuple[int, ...] | None = None
 
     @property
     def spec(self) -> Spec:
@@ -41,10 +38,10 @@ class Coded:
                 f"The action space {space} is not supported. Wrap the environment so that it is "
                 "Discrete or a bounded Box."
             )
-        return Spec(spaces.flatdim(self.env.observation_space), actions, self.encoding)
+        return Spec(spaces.flatdim(self.env.observation_space), actions, self.encoding, self.grid)
 
 
-def _gymnasium(id: str, **options: Any) -> Coded:
+def from_gymnasium(id: str, **options: Any) -> Coded:
     env = gym.make(id, disable_env_checker=True, **options)
     limit = env.spec.max_episode_steps if env.spec else None
     if limit is None:
@@ -58,16 +55,17 @@ def _gymnasium(id: str, **options: Any) -> Coded:
     return Coded(env, limit)
 
 
-def _minigrid(id: str, **options: Any) -> Coded:
+def from_minigrid(id: str, **options: Any) -> Coded:
     import minigrid  # noqa: F401 (registers its tasks)
 
     env = gym.make(id, disable_env_checker=True, **options)
     limit = env.get_wrapper_attr("max_steps")
-    size = 2 * env.get_wrapper_attr("agent_view_size") ** 2
-    codes = spaces.Box(0, 10, (size,), np.uint8)
+    side = env.get_wrapper_attr("agent_view_size")
+    codes = spaces.Box(0, 10, (2 * side**2,), np.uint8)
     env = TransformObservation(env, lambda obs: obs["image"][..., :2].ravel(), codes)
     # Left, right and forward. LavaGap offers four more actions, which do nothing.
-    return Coded(TransformAction(env, int, spaces.Discrete(3)), limit, Encoding(divisor=10))
+    env = TransformAction(env, int, spaces.Discrete(3))
+    return Coded(env, limit, Encoding(divisor=10), (side, side, 2))
 
 
 class _ForgetStickyAction(gym.Wrapper):
@@ -79,7 +77,7 @@ class _ForgetStickyAction(gym.Wrapper):
         return self.env.reset(seed=seed, options=options)
 
 
-def _minatar(game: str, max_episode_steps: int = STEP_CAP, **options: Any) -> Coded:
+def from_minatar(game: str, max_episode_steps: int = STEP_CAP, **options: Any) -> Coded:
     from minatar.gym import BaseEnv
 
     env: gym.Env = _ForgetStickyAction(BaseEnv(game, use_minimal_action_set=False, **options))
@@ -91,10 +89,10 @@ def _minatar(game: str, max_episode_steps: int = STEP_CAP, **options: Any) -> Co
 
     codes = spaces.Box(0, channels, (rows * columns,), np.uint8)
     env = TimeLimit(TransformObservation(env, topmost_channel, codes), max_episode_steps)
-    return Coded(env, max_episode_steps, Encoding(divisor=channels, shift=-0.5))
+    return Coded(env, max_episode_steps, Encoding(divisor=channels, shift=-0.5), (rows, columns))
 
 
-def _industrial(id: str, **options: Any) -> Coded:
+def from_industrial(id: str, **options: Any) -> Coded:
     # The simulator keeps its own time, so its limit must not become gymnasium's wrapper.
     env = gym.make(
         replace(gym.spec(id), kwargs=gym.spec(id).kwargs | options), disable_env_checker=True
@@ -102,59 +100,11 @@ def _industrial(id: str, **options: Any) -> Coded:
     return Coded(env, env.get_wrapper_attr("simulator").time_limit)
 
 
-WITH_POSITION = (
-    "halfcheetah",
-    "hopper",
-    "walker2d",
-)  # as in NeoRL, observation 0 is the x position
-
-
-def _mujoco(id: str, **options: Any) -> Coded:
+def from_mujoco(id: str, **options: Any) -> Coded:
     import mujoco
 
     # MuJoCo would print a note on gymnasium's model file for each copy, and write a log file.
     mujoco.set_mju_user_warning(
         lambda text: log.log(logging.DEBUG if "deprecated" in text else logging.WARNING, text)
     )
-    return _gymnasium(id, **{"exclude_current_positions_from_observation": False, **options})
-
-
-TASKS: dict[str, Callable[..., Coded]] = {
-    "cartpole": partial(_gymnasium, "CartPole-v1"),
-    "mountaincar": partial(_gymnasium, "MountainCar-v0"),
-    "lavagap": partial(_minigrid, "MiniGrid-LavaGapS7-v0"),
-    "dynamic_obstacles": partial(_minigrid, "MiniGrid-Dynamic-Obstacles-8x8-v0"),
-    "breakout": partial(_minatar, "breakout"),
-    "space_invaders": partial(_minatar, "space_invaders"),
-    "halfcheetah": partial(_mujoco, "HalfCheetah-v5"),
-    "hopper": partial(_mujoco, "Hopper-v5"),
-    "walker2d": partial(_mujoco, "Walker2d-v5"),
-    "pendulum": partial(_gymnasium, "Pendulum-v1"),
-    **{name: partial(_industrial, id) for id, name in IDS.items()},
-    "gymnasium": _gymnasium,
-}
-
-
-def make_coded(name: str, **options: Any) -> Coded:
-    if name not in TASKS:
-        raise unknown("environment", name, TASKS)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", message=".*is out of date")
-            return TASKS[name](**options)
-    except (gym.error.Error, ImportError, TypeError) as error:
-        given = "".join(f", {key}={value!r}" for key, value in options.items())
-        raise OffrlError(f"Cannot make the environment {name}{given}: {error}") from error
-
-
-def make_env(name: str, **options: Any) -> gym.Env:
-    """A gymnasium environment with the observations that the networks see."""
-    coded = make_coded(name, **options)
-    codes = coded.env.observation_space
-    assert isinstance(codes, spaces.Box)
-    if codes.dtype == np.float32:
-        return coded.env
-    decode = coded.encoding.decode
-    return TransformObservation(
-        coded.env, decode, spaces.Box(decode(codes.low), decode(codes.high))
-    )
+    return from_gymnasium(id, **{"exclude_current_positions_from_observation": False, **options})

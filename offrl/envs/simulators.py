@@ -1,55 +1,14 @@
 """Many copies of one task, of which any subset can be reset or stepped."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from offrl.data.spaces import Box, Discrete, Spec
-from offrl.envs.industrial import DOWNLOADED, make_simulator
-from offrl.envs.make import Coded, make_coded
+from offrl.data.spaces import Discrete
+from offrl.envs.industrial import make_simulator
 
-
-@dataclass(frozen=True)
-class Environment:
-    """Names a task, and says what its data looks like."""
-
-    name: str
-    options: dict[str, Any] = field(default_factory=dict)
-
-    def make(self) -> Coded:
-        return make_coded(self.name, **self.options)
-
-    @cached_property
-    def _shape(self) -> tuple[Spec, int, np.dtype]:
-        if self.name in DOWNLOADED and self.options.get("data") is None:
-            # Known in advance, so that a sweep can be planned before anything is fetched.
-            obs_dim, actions, limit = DOWNLOADED[self.name]
-            limit = min(limit, self.options.get("max_episode_steps") or limit)
-            return Spec(obs_dim, Box((-1,) * actions, (1,) * actions)), limit, np.dtype(np.float32)
-        sample = self.make()
-        given = np.dtype(sample.env.observation_space.dtype)
-        return sample.spec, sample.time_limit, np.dtype(np.float32) if given.kind == "f" else given
-
-    @property
-    def spec(self) -> Spec:
-        return self._shape[0]
-
-    @property
-    def time_limit(self) -> int:
-        return self._shape[1]
-
-    @property
-    def stored_type(self) -> np.dtype:
-        return self._shape[2]
-
-    @cached_property
-    def content(self) -> str | None:
-        """Names the content of the user's data, where the task runs on any."""
-        if self.name in DOWNLOADED and self.options.get("data") is not None:
-            return make_simulator(self.name, **self.options).fingerprint
-        return None
+if TYPE_CHECKING:
+    from offrl.envs.environment import Environment
 
 
 class Step(NamedTuple):
@@ -66,7 +25,7 @@ class Simulators(Protocol):
     long before the last, so that would spend most of the time on steps that nobody reads.
     """
 
-    env: Environment
+    env: "Environment"
 
     def reset(self, slots: np.ndarray, seeds: np.ndarray) -> np.ndarray: ...
 
@@ -79,7 +38,7 @@ class Simulators(Protocol):
 class InProcess:
     """Copies of a gymnasium environment, made on first use and stepped one after another."""
 
-    def __init__(self, env: Environment) -> None:
+    def __init__(self, env: "Environment") -> None:
         self.env = env
         self.copies: dict[int, Any] = {}
 
@@ -117,7 +76,7 @@ class InProcess:
 class Industrial:
     """One of our own simulators, which steps all its copies in NumPy at once."""
 
-    def __init__(self, env: Environment) -> None:
+    def __init__(self, env: "Environment") -> None:
         self.env, self.batch = env, make_simulator(env.name, **env.options)
 
     def reset(self, slots: np.ndarray, seeds: np.ndarray) -> np.ndarray:

@@ -13,20 +13,16 @@ from typing import Any
 
 import numpy as np
 
-from offrl.envs.cartpole import CartPoles
-from offrl.envs.industrial import SIMULATORS
-from offrl.envs.simulators import Environment, Industrial, InProcess, Simulators, Step
+from offrl.envs.environment import Environment
+from offrl.envs.simulators import InProcess, Simulators, Step
 
 _WORTH_SHARING_SECONDS = 1e-3  # a quicker step of all copies costs less than the messages would
-_WORTH_A_VECTOR = 8  # copies
 
 
 def open_simulators(env: Environment, cores: int, copies: int) -> Simulators:
     """For about `copies` at a time. The results are the same whichever way they are stepped."""
-    if env.name in SIMULATORS:
-        return Industrial(env)
-    if env.name == "cartpole" and not env.options and copies >= _WORTH_A_VECTOR:
-        return CartPoles(env)
+    if batched := env.kind.batched(env, copies):
+        return batched
     if cores > 1 and copies * _step_seconds(env) > _WORTH_SHARING_SECONDS:
         return AcrossProcesses(env, min(cores, copies))
     return InProcess(env)

@@ -11,7 +11,7 @@ from offrl.data.dataset import Dataset
 from offrl.data.spaces import Discrete
 from offrl.nn import Members
 from offrl.training import Agent, Batch
-from offrl.training.logged import LoggedData
+from offrl.training.logged import LoggedData, Protocol
 from offrl.training.source import decode, rows
 
 _CHUNK = 1024
@@ -26,7 +26,7 @@ def answers(candidate: Agent, dataset: Dataset) -> np.ndarray:
     parts, discrete = [], isinstance(dataset.spec.actions, Discrete)
     for codes in torch.from_numpy(dataset.observations).split(_CHUNK):
         obs = decode(codes[None].to(candidate.members.device), dataset.spec.encoding)
-        choice: Any = candidate.policy(candidate.scaler(obs))
+        choice: Any = candidate.on_raw(obs)
         parts.append((choice.probs if discrete else choice.mode)[0].cpu().numpy())
     return np.concatenate(parts)
 
@@ -39,12 +39,11 @@ class Answered(LoggedData):
         dataset: Dataset,
         given: Sequence[np.ndarray],
         members: Members,
-        *,
+        protocol: Protocol,
         relabel: bool = False,
-        **options: Any,
     ) -> None:
         needs: Any = "action" if relabel else "next_obs"
-        super().__init__([dataset] * len(members), members, needs=needs, **options)
+        super().__init__([dataset] * len(members), members, protocol, needs=needs)
         self.relabel = relabel
         self.answers = torch.from_numpy(np.concatenate(given)).to(members.device)
         self.first_answer = (

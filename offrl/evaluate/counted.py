@@ -13,8 +13,8 @@ import numpy as np
 from offrl.data.dataset import Dataset
 from offrl.data.spaces import Discrete
 from offrl.evaluate.answers import answers
-from offrl.evaluate.estimate import poor_reward, start_rows
 from offrl.evaluate.imagined import Rollouts
+from offrl.evaluate.logged import poor_reward, start_rows
 from offrl.training import Agent
 
 _OTHER_LOGS = 16
@@ -26,9 +26,7 @@ class CountedWorld:
         observations = np.ascontiguousarray(dataset.observations)
         keys = observations.view(f"V{observations[0].nbytes}")[:, 0]
         self.state = np.unique(keys, return_inverse=True)[1]  # of each stored observation
-        usable = np.ones(len(dataset), bool)
-        last = dataset.episode_ends - 1
-        usable[last] = dataset.terminated[last] | dataset.has_final_observation
+        usable = dataset.has_successor
         self.poor_reward = poor_reward(dataset)
         self.rows = dataset.observation_rows
         pairs = (self.state[self.rows] * self.choices + dataset.actions)[usable]

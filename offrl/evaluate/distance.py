@@ -1,10 +1,16 @@
 """How far a candidate's actions lie from the logged ones."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from offrl.data.dataset import Dataset
 from offrl.data.spaces import Box
-from offrl.evaluate.estimate import Estimate, Interval
+from offrl.evaluate.answers import answers
+from offrl.evaluate.base import Estimator, Problem
+from offrl.records.estimate import Estimate, Interval
+from offrl.training import Agent
 
 
 def action_distance(answers: np.ndarray, dataset: Dataset) -> Estimate:
@@ -18,4 +24,15 @@ def action_distance(answers: np.ndarray, dataset: Dataset) -> Estimate:
     sums = np.add.reduceat(distance, dataset.episode_starts, dtype=float)
     mean = float(sums.sum() / len(dataset))
     error = float(np.linalg.norm(sums - mean * dataset.episode_lengths) / len(dataset))
-    return Estimate(Interval.around(mean, error, len(sums)), "high", "a distance, not a return")
+    interval = Interval.around(mean, error, len(sums))
+    return Estimate(interval, "high", "a distance, not a return", measures="action distance")
+
+
+@dataclass(frozen=True)
+class Distance(Estimator):
+    higher_is_better = False
+    seeded = False
+
+    def estimate(self, problem: Problem, candidates: Sequence[Agent]) -> Iterator[Estimate]:
+        for candidate in candidates:
+            yield action_distance(answers(candidate, problem.test), problem.test)

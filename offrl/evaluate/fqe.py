@@ -1,23 +1,32 @@
 """Fitted Q evaluation (Le et al. 2019, arXiv:1903.08738), with NeoRL's clipping of the targets."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 import torch
-from torch import Tensor
+from pydantic import Field
+from torch import Tensor, nn
 
 from offrl.algos.bellman import backup
 from offrl.archive import Arrays
+from offrl.checks import Tree
 from offrl.data.dataset import Dataset
 from offrl.data.spaces import Discrete, Spec
-from offrl.evaluate.answers import Answered
-from offrl.evaluate.estimate import Estimate, Interval, Trust, start_rows
-from offrl.nn import MLP, Adam, Members, Target, one_hot
-from offrl.training import Count, Learner, Metrics, Positive, Source, Widths
+from offrl.data.split import Part
+from offrl.evaluate.answers import Answered, answers
+from offrl.evaluate.base import Estimator, Problem
+from offrl.evaluate.logged import start_rows
+from offrl.models.networks import network
+from offrl.nn import Adam, Members, Target, one_hot
+from offrl.records.estimate import Estimate, Interval, Trust
+from offrl.training import Agent, Count, Learner, Metrics, Positive, Source, Widths
+from offrl.training.footprint import footprint
+from offrl.training.logged import Protocol
 from offrl.training.loop import Run, evaluation_marks
+from offrl.training.settings import Values
 
 _MOST_STARTS = 5000
 _LONGEST_HORIZON = 1000  # that the default length allows for
@@ -33,22 +42,23 @@ class FQEConfig:
     lr: Positive
 
 
+@dataclass(frozen=True)
+class _Config(FQEConfig):
+    discount: float
+    horizon: float
+
+
 class FQE(Learner):
-    cfg: FQEConfig
+    cfg: _Config
     low: Tensor  # [M, 1] the least and the most that a value can be
     high: Tensor
     unit: Tensor  # of the network's output, which then stays near 1 for any discount
-    discount, horizon = 0.99, 100.0  # set by `fqe_run`
 
-    def __init__(self, cfg: FQEConfig, spec: Spec, members: Members) -> None:
+    def __init__(self, cfg: _Config, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
         self.discrete = isinstance(spec.actions, Discrete)
-        sizes = (
-            (spec.obs_dim, spec.num_actions)
-            if self.discrete
-            else (spec.obs_dim + spec.num_actions, 1)
-        )
-        self.q = MLP(members, sizes[0], cfg.hidden, sizes[1], "leaky_relu")
+        inputs, outputs = (0, spec.num_actions) if self.discrete else (spec.num_actions, 1)
+        self.q = network(members, spec, cfg.hidden, outputs, "leaky_relu", extra_inputs=inputs)
         for weight in self.q.last.parameters():
             weight.detach().zero_()  # from Q = 0, each refresh looks exactly one step further
         self.q_target = Target(self.q, cfg.target_period)
@@ -58,22 +68,22 @@ class FQE(Learner):
 
     def refresh(self, data: Source) -> None:
         least, most = data.reward_range()
-        self.low.copy_((1.2 * least - 0.2 * most) * self.horizon)
-        self.high.copy_((1.2 * most - 0.2 * least) * self.horizon)
+        self.low.copy_((1.2 * least - 0.2 * most) * self.cfg.horizon)
+        self.high.copy_((1.2 * most - 0.2 * least) * self.cfg.horizon)
         size = data.summary(lambda batch: batch.reward.abs()[..., None]).mean[..., 0]
-        self.unit.copy_((size * self.horizon / 10).clamp(min=1))
+        self.unit.copy_((size * self.cfg.horizon / 10).clamp(min=1))
 
-    def value(self, network: Any, obs: Tensor, answer: Tensor) -> Tensor:
+    def value(self, q: nn.Module, obs: Tensor, answer: Tensor) -> Tensor:
         """Of the actions' probabilities, or of a real-valued action: [M, B, A] -> [M, B]."""
         if self.discrete:
-            return self.unit * (network(obs) * answer).sum(-1)
-        return self.unit * network(torch.cat([obs, answer], -1))[..., 0]
+            return self.unit * (q(obs) * answer).sum(-1)
+        return self.unit * q(torch.cat([obs, answer], -1))[..., 0]
 
     def update(self, data: Source) -> Metrics:
         batch = data.sample(self.cfg.batch_size)
         with torch.no_grad():
             next_value = self.value(self.q_target, batch.next_obs, batch.next_action)
-            discount = torch.full_like(self.low, self.discount)
+            discount = torch.full_like(self.low, self.cfg.discount)
             target = backup(batch, discount, next_value).clamp(self.low, self.high)
         action = one_hot(batch.action, self.spec.num_actions) if self.discrete else batch.action
         td_loss = ((self.value(self.q, batch.obs, action) - target) / self.unit).square()
@@ -89,17 +99,19 @@ def fqe_run(
     dataset: Dataset,
     given: Sequence[np.ndarray],
     members: Members,
-    values: dict[str, Any],
+    values: Tree,
     discount: float,
-    **options: Any,
-) -> Run:
+    protocol: Protocol,
+) -> Run[FQE]:
     """A run, not yet trained, with one member for each candidate's answers in `given`."""
-    data = Answered(dataset, given, members, **options)
+    data, horizon = (
+        Answered(dataset, given, members, protocol),
+        effective_horizon(discount, dataset),
+    )
+    values = values | {"discount": discount, "horizon": horizon}
     learner = FQE.build([values] * len(members), dataset.spec, members)
-    learner.discount = discount
-    learner.horizon = effective_horizon(discount, dataset)
-    enough = max(values["least_refreshes"], math.ceil(6 * min(learner.horizon, _LONGEST_HORIZON)))
-    steps = (values["refreshes"] or enough) * values["target_period"]
+    enough = max(learner.cfg.least_refreshes, math.ceil(6 * min(horizon, _LONGEST_HORIZON)))
+    steps = (learner.cfg.refreshes or enough) * learner.cfg.target_period
     starts = np.random.default_rng(0).permutation(start_rows(dataset))[:_MOST_STARTS]
 
     @torch.no_grad()
@@ -110,13 +122,12 @@ def fqe_run(
     return Run(learner, data, evaluation_marks(steps, 10), evaluate)
 
 
-def fqe_estimate(run: Run, member: int, dataset: Dataset) -> Estimate:
-    learner: Any = run.learner
-    curve = run.curves(member)["starts"]
+def fqe_estimate(run: Run[FQE], member: int, dataset: Dataset) -> Estimate:
+    learner, curve = run.learner, run.curves(member)["starts"]
     final, refreshes = Interval.of_mean(curve[-1]), run.marks[-1] // learner.cfg.target_period
     # Each refresh carries rewards one step back.
     all_end = dataset.terminated[dataset.episode_ends - 1].all()
-    sees_enough = learner.discount**refreshes < 0.02 or (
+    sees_enough = learner.cfg.discount**refreshes < 0.02 or (
         all_end and refreshes >= dataset.episode_lengths.max()
     )
     recent = [float(each.mean()) for each in curve[-3:]]
@@ -137,3 +148,21 @@ def fqe_estimate(run: Run, member: int, dataset: Dataset) -> Estimate:
         else "settled"
     )
     return Estimate(final, trust, reason, {"settled": settled, "refreshes": refreshes})
+
+
+@dataclass(frozen=True)
+class FittedQ(Estimator):
+    values: Annotated[Tree, Values(FQEConfig), Field(validation_alias="fqe")]
+
+    def bytes_each(self, spec: Spec) -> int:
+        return footprint(FQE, self.values | {"discount": 0, "horizon": 1}, spec).total
+
+    def estimate(
+        self, problem: Problem, candidates: Sequence[Agent], part: Part = "test"
+    ) -> Iterator[Estimate]:
+        dataset, members = problem.parts.named(part), problem.members(len(candidates))
+        given = [answers(each, dataset) for each in candidates]
+        run = fqe_run(dataset, given, members, self.values, problem.discount, problem.protocol)
+        problem.train(run)
+        for member in range(len(members)):
+            yield replace(fqe_estimate(run, member, dataset), logged=problem.logged)

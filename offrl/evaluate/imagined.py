@@ -12,20 +12,13 @@ import torch
 
 from offrl.data.dataset import Dataset
 from offrl.data.termination import Termination
-from offrl.evaluate.estimate import (
-    Estimate,
-    Interval,
-    Trust,
-    leaving_rate,
-    logged_return,
-    poor_reward,
-    start_rows,
-)
+from offrl.evaluate.logged import leaving_rate, logged_return, poor_reward, start_rows
 from offrl.evaluate.support import Support
 from offrl.models.dynamics import Dynamics
 from offrl.nn import Members
+from offrl.records.estimate import Details, Estimate, Interval, Trust
 from offrl.training import Agent
-from offrl.training.logged import LoggedData
+from offrl.training.logged import SCALED, LoggedData
 
 _CALIBRATION_STEPS = 4096
 FITS_BELOW = 0.2  # the share of a step that a model may leave unexplained and still be used
@@ -47,11 +40,16 @@ class World:
 
     @torch.no_grad()
     def __init__(
-        self, model: Dynamics, dataset: Dataset, members: Members, rule: Termination
+        self,
+        model: Dynamics,
+        dataset: Dataset,
+        members: Members,
+        rule: Termination,
+        support: Support | None = None,
     ) -> None:
         self.model, self.dataset, self.members, self.rule = model, dataset, members, rule
-        self.support: Support | None = None  # makes unusual actions count as leaving the data too
-        data = LoggedData([dataset], members, normalize=True, rescale_rewards=True)
+        self.support = support  # makes unusual actions count as leaving the data too
+        data = LoggedData([dataset], members, SCALED)
         self.reward_unit = float(data.reward_unit)
         starts = dataset.spec.encoding.decode(dataset.observations[start_rows(dataset)])
         self.starts = model.source_scaler(torch.from_numpy(starts).to(members.device))
@@ -89,7 +87,7 @@ class World:
         for time in range(horizon):
             watch()
             raw = model.source_scaler.undo(obs)
-            action = candidate.policy(candidate.scaler(raw)).sample(dice)
+            action = candidate.on_raw(raw).sample(dice)
             expected = model.predict(obs, action)
             doubt = model.disagreement(expected, raw=False) / self.usual_disagreement
             excess = (doubt - 1).clamp(min=0).nan_to_num(1e3)
@@ -135,7 +133,7 @@ def model_estimate(rollouts: Rollouts, unexplained: float) -> Estimate:
     trust: Trust = "low"
     if within > 0.5 and unexplained < FITS_BELOW:
         trust = "high" if within > 0.9 and unexplained < 0.02 else "medium"
-    details: dict[str, float | bool | str | None] = {
+    details: Details = {
         "discounted": float(rollouts.discounted.mean()),
         "unpenalised": plain.value,
         "within_data": within,

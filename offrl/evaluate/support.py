@@ -11,10 +11,11 @@ import torch
 from torch import Tensor
 
 from offrl.data.dataset import Dataset
-from offrl.evaluate.estimate import Estimate, Interval, leaving_rate, poor_reward
+from offrl.evaluate.logged import leaving_rate, poor_reward
 from offrl.evaluate.wis import cloned_log_probs
 from offrl.models.density import Density
 from offrl.nn import Members
+from offrl.records.estimate import Estimate, Interval
 from offrl.training import Agent
 
 _SAMPLED_STATES = 4096
@@ -40,7 +41,7 @@ class Support:
         data, random = self.dataset, np.random.default_rng(0)
         codes = data.observations[random.choice(data.observation_rows, _SAMPLED_STATES)]
         obs = torch.from_numpy(data.spec.encoding.decode(codes))[None].to(self.members.device)
-        action = candidate.policy(candidate.scaler(obs)).sample(self.members.stream("actions"))
+        action = candidate.on_raw(obs).sample(self.members.stream("actions"))
         staying = float((-leaving_rate(horizon) * self.excess(obs, action)).exp().mean())
         kept = 1 / (1 + horizon * discount * (1 - staying))  # of the discounted future
 

@@ -1,13 +1,25 @@
 """Per-step weighted importance sampling (Precup et al. 2000), in log space and without clipping."""
 
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
+
 import numpy as np
 import torch
+from pydantic import Field
 from scipy.special import softmax
 
+from offrl.checks import Tree
 from offrl.data.dataset import Dataset
-from offrl.data.spaces import Box
-from offrl.evaluate.estimate import Estimate, Interval, Trust
-from offrl.models.density import Density
+from offrl.data.spaces import Box, Spec
+from offrl.evaluate.answers import Answered, answers
+from offrl.evaluate.base import DatasetFacts, Estimator, ModelRequest, Problem
+from offrl.models.density import Density, DensityConfig, DensityLearner
+from offrl.records.estimate import Estimate, Interval, Trust
+from offrl.training import Agent
+from offrl.training.footprint import footprint
+from offrl.training.loop import Run
+from offrl.training.settings import Values, stack
 
 # Stands for the logarithm of 0. Once no episode is left that the candidate could have played, the
 # weight goes to those that it departs from least.
@@ -88,3 +100,37 @@ def weighted_importance_sampling(
     interval = Interval.around(float(value), float(np.linalg.norm(influence)), effective)
     reason = f"effective sample size {effective:.1f} of {len(starts)} episodes"
     return Estimate(interval, trust, reason, {key: float(each) for key, each in details.items()})
+
+
+@dataclass(frozen=True)
+class ImportanceSampling(Estimator):
+    values: Annotated[Tree, Values(DensityConfig), Field(validation_alias="density")]
+
+    def models(self, facts: DatasetFacts) -> dict[str, ModelRequest]:
+        clone = ModelRequest(DensityLearner, self.values, "test")
+        return {} if facts.has_probs else {"density": clone}
+
+    def bytes_each(self, spec: Spec) -> int:
+        return footprint(DensityLearner, self.values, spec).total
+
+    def estimate(self, problem: Problem, candidates: Sequence[Agent]) -> Iterator[Estimate]:
+        test, clone = problem.test, problem.models.get("density")
+        behaviour = cloned_log_probs(clone, test)[0] if clone else logged_log_probs(test)
+        source = "estimated" if clone else "logged"
+        for log_probs in self._log_probs(problem, [answers(each, test) for each in candidates]):
+            found = weighted_importance_sampling(test, log_probs - behaviour, problem.discount)
+            details = found.details | {"behaviour_probabilities": source}
+            reason = f"{found.reason}; {source} probabilities"
+            yield replace(found, reason=reason, details=details, logged=problem.logged)
+
+    def _log_probs(self, problem: Problem, given: list[np.ndarray]) -> Iterable[np.ndarray]:
+        test, members = problem.test, problem.members(len(given))
+        if not isinstance(test.spec.actions, Box):
+            return (discrete_log_probs(each, test) for each in given)
+        # A policy with one real-valued action has no density, so one is cloned from its answers.
+        data = Answered(test, given, members, problem.protocol, relabel=True)
+        if problem.models:  # draws the first weights of the behaviour's clone, so that these differ
+            Density(members, test.spec, stack(DensityConfig, [self.values]).hidden)
+        learner = DensityLearner.build([self.values] * len(given), test.spec, members)
+        problem.train(Run(learner, data, [learner.cfg.steps]))
+        return cloned_log_probs(learner.best.network, test)

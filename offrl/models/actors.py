@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from offrl.data.spaces import Spec
-from offrl.nn import MLP, Gaussian, Members, SoftBounds, SquashedGaussian
+from offrl.models.networks import network
+from offrl.nn import Gaussian, Members, SoftBounds, SquashedGaussian
 from offrl.training import Count, Positive, Widths
 
 
@@ -16,7 +17,7 @@ class SquashedActor(nn.Module):
     ) -> None:
         super().__init__()
         self.least_log_std = least_log_std
-        self.network = MLP(members, spec.obs_dim, hidden, (2, spec.num_actions), "relu")
+        self.network = network(members, spec, hidden, (2, spec.num_actions), "relu")
 
     def forward(self, obs: Tensor) -> SquashedGaussian:
         mean, log_std = self.network(obs).unbind(-2)
@@ -28,7 +29,7 @@ class GaussianActor(nn.Module):
 
     def __init__(self, members: Members, spec: Spec, hidden: Widths) -> None:
         super().__init__()
-        self.network = MLP(members, spec.obs_dim, hidden, (2, spec.num_actions), "leaky_relu")
+        self.network = network(members, spec, hidden, (2, spec.num_actions), "leaky_relu")
         self.log_std_bounds = SoftBounds(members, spec.num_actions, -10, 1)
 
     def forward(self, obs: Tensor) -> Gaussian:
@@ -49,10 +50,8 @@ class Perturbation(nn.Module):
 
     def __init__(self, members: Members, spec: Spec, hidden: Widths, limit: Tensor) -> None:
         super().__init__()
-        self.limit = limit[..., None]
-        self.network = MLP(
-            members, spec.obs_dim + spec.num_actions, hidden, spec.num_actions, "relu"
-        )
+        self.limit, size = limit[..., None], spec.num_actions
+        self.network = network(members, spec, hidden, size, "relu", extra_inputs=size)
 
     def forward(self, obs: Tensor, action: Tensor) -> Tensor:
         shift = self.network(torch.cat([obs, action], -1)).tanh()

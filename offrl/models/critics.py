@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from offrl.data.spaces import Spec
-from offrl.nn import MLP, Members
+from offrl.models.networks import network
+from offrl.nn import Members
 from offrl.training import Widths
 
 
@@ -13,7 +14,9 @@ class TwinQ(nn.Module):
 
     def __init__(self, members: Members, spec: Spec, hidden: Widths) -> None:
         super().__init__()
-        self.network = MLP(members, spec.obs_dim + spec.num_actions, hidden, 1, "relu", ensemble=2)
+        self.network = network(
+            members, spec, hidden, 1, "relu", extra_inputs=spec.num_actions, ensemble=2
+        )
 
     def forward(self, obs: Tensor, action: Tensor, frozen: bool = False) -> Tensor:
         """`frozen` passes gradients to the action alone, which saves a third of the work."""

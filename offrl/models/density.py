@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from offrl.data.spaces import Discrete, Spec
-from offrl.nn import MLP, Adam, Categorical, Gaussian, Members, Scaler, SquashedGaussian
+from offrl.models.networks import network
+from offrl.nn import Adam, Categorical, Gaussian, Members, Scaler, SquashedGaussian
 from offrl.training import Count, Learner, Metrics, Positive, Source, Widths
 from offrl.training.validation import Best, Holdout
 
@@ -28,7 +29,7 @@ class Density(nn.Module):
         super().__init__()
         self.discrete = isinstance(spec.actions, Discrete)
         outputs = spec.num_actions if self.discrete else (2, spec.num_actions)
-        self.network = MLP(members, spec.obs_dim, hidden, outputs, "leaky_relu")
+        self.network = network(members, spec, hidden, outputs, "leaky_relu")
         self.source_scaler = Scaler(members, spec.obs_dim)
 
     def forward(self, obs: Tensor, action: Tensor) -> Tensor:
@@ -43,6 +44,7 @@ class Density(nn.Module):
 class DensityLearner(Learner):
     cfg: DensityConfig
     needs = "action"
+    keeps = "best.network"
 
     def __init__(self, cfg: DensityConfig, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)

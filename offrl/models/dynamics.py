@@ -10,7 +10,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from offrl.data.spaces import Discrete, Spec
 from offrl.data.termination import RULES, Termination
 from offrl.errors import OffrlError
-from offrl.nn import MLP, Adam, Gaussian, Members, Scaler, SoftBounds, Stream, one_hot, pick
+from offrl.models.networks import network
+from offrl.nn import Adam, Gaussian, Members, Scaler, SoftBounds, Stream, one_hot, pick
 from offrl.training import Batch, Count, Fraction, Learner, Metrics, Positive, Source, Widths
 from offrl.training.validation import Holdout, keep
 
@@ -41,8 +42,15 @@ class Networks(nn.Module):
     def __init__(self, members: Members, spec: Spec, hidden: Widths, count: int) -> None:
         super().__init__()
         self.spec, size = spec, spec.obs_dim + 1
-        inputs = spec.obs_dim + spec.num_actions
-        self.network = MLP(members, inputs, hidden, 2 * size + 1, "swish", ensemble=count)
+        self.network = network(
+            members,
+            spec,
+            hidden,
+            2 * size + 1,
+            "swish",
+            extra_inputs=spec.num_actions,
+            ensemble=count,
+        )
         self.log_std_bounds = SoftBounds(members, size, -5, 1)
 
     def inputs(self, obs: Tensor, action: Tensor) -> Tensor:
@@ -149,6 +157,7 @@ def _change(batch: Batch) -> Tensor:
 
 class DynamicsLearner(Learner):
     cfg: DynamicsConfig
+    keeps = "product"
     best_error: Tensor  # [M, E]
     stale_updates: Tensor  # [M, 1]
 

@@ -6,17 +6,18 @@ import torch
 from torch import Tensor, nn
 
 from offrl.data.spaces import Spec
-from offrl.nn import MLP, Adam, Gaussian, Members, Stream
+from offrl.models.networks import network
+from offrl.nn import Adam, Gaussian, Members, Stream
 from offrl.training import Batch, Count, Learner, Metrics, NonNegative, Positive, Source, Widths
 
 
 class VAE(nn.Module):
     def __init__(self, members: Members, spec: Spec, hidden: Widths) -> None:
         super().__init__()
-        self.latent_size = 2 * spec.num_actions
-        obs, actions = spec.obs_dim, spec.num_actions
-        self.encoder = MLP(members, obs + actions, hidden, (2, self.latent_size), "relu")
-        self.decoder = MLP(members, obs + self.latent_size, hidden, actions, "relu")
+        actions = spec.num_actions
+        self.latent_size = latent = 2 * actions
+        self.encoder = network(members, spec, hidden, (2, latent), "relu", extra_inputs=actions)
+        self.decoder = network(members, spec, hidden, actions, "relu", extra_inputs=latent)
 
     def decode(self, obs: Tensor, latent: Tensor) -> Tensor:
         return self.decoder(torch.cat([obs, latent], -1)).tanh()
@@ -42,6 +43,7 @@ class VAEConfig:
 class VAELearner(Learner):
     cfg: VAEConfig
     needs = "action"
+    keeps = "product"
 
     def __init__(self, cfg: VAEConfig, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)

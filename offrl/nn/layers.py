@@ -94,7 +94,7 @@ class Target(nn.Module):
     def __init__(self, original: nn.Module, period: int | None = None) -> None:
         super().__init__()
         self.period = period
-        self.network = copy.deepcopy(original).requires_grad_(False)
+        self.network: Any = copy.deepcopy(original).requires_grad_(False)
         self.pairs = list(zip(self.network.parameters(), original.parameters(), strict=True))
 
     def forward(self, *inputs: Any) -> Any:

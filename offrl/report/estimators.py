@@ -5,19 +5,20 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from offrl.report import figures, selection
-from offrl.report.candidates import ESTIMATORS, FINAL, PROBLEM
+from offrl.records.candidates import FINAL, PROBLEM, estimator_names
+from offrl.records.folder import OutFolder
+from offrl.report import figures
 from offrl.report.figures import Picture
-from offrl.report.folder import OutFolder
 from offrl.report.neorl import published
 from offrl.report.tables import Cell, Table, grid, number
+from offrl.selection.quality import after_trying, estimator_quality
 
 _BUDGETS = (0, 5, 10, 25, 50)
 _MOST_SCATTERS = 12
 
 
 def estimator_parts(estimates: pd.DataFrame, out: OutFolder) -> list[Table | Picture | None]:
-    estimates = estimates.astype({"estimator": pd.CategoricalDtype(ESTIMATORS)})
+    estimates = estimates.astype({"estimator": pd.CategoricalDtype(estimator_names(estimates))})
     pools = [
         pool for _, pool in estimates.groupby(PROBLEM, observed=True) if pool.truth.nunique() > 1
     ]
@@ -31,7 +32,7 @@ def estimator_parts(estimates: pd.DataFrame, out: OutFolder) -> list[Table | Pic
 
 
 def _quality(estimates: pd.DataFrame) -> Table | None:
-    quality = selection.estimator_quality(estimates)
+    quality = estimator_quality(estimates)
     facts = estimates.drop_duplicates(PROBLEM).set_index(PROBLEM)[
         ["env", "dataset", "trajectories"]
     ]
@@ -79,7 +80,7 @@ def _with_episodes(pools: list[pd.DataFrame], out: OutFolder) -> Table | None:
             continue
         for name, order in orders:
             for budget in _BUDGETS:
-                found = selection.after_trying(order.tolist(), episodes_of, budget, random)
+                found = after_trying(order.tolist(), episodes_of, budget, random)
                 rows.append(
                     (name, f"{budget} episodes", (found - pool.truth.min()) / np.ptp(pool.truth))
                 )

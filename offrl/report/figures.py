@@ -125,17 +125,18 @@ def performance_panels(points: pd.DataFrame, column: str, caption: str) -> Pictu
 def coverage(task: str, samples: dict[str, dict[str, Any]]) -> Picture:
     """Where the datasets of a task with two observed values lie."""
     figure, axes = panels(len(samples), 5, (1.9, 2.1), sharex=True, sharey=True)
-    car = task.startswith("mountaincar")
+    legend = next(iter(samples.values())).get("legend") or {}
+    across, up = legend.get("obs", ["first observation", "second observation"])
     for axis, (title, sample) in zip(axes, samples.items(), strict=True):
         obs, actions = np.array(sample["obs"]), np.array(sample["actions"])
         axis.scatter(obs[:, 0], obs[:, 1], c=_COLOURS(actions % 10), s=2, linewidths=0)
         axis.set_title(title)
     for action in sorted({each for sample in samples.values() for each in sample["actions"]})[:10]:
-        name = ["push left", "coast", "push right"][action] if car else f"action {action}"
+        name = legend["actions"][action] if legend else f"action {action}"
         axes[0].scatter([], [], color=_COLOURS(action % 10), s=16, label=name)
     figure.legend(loc="outside right upper", frameon=False)
-    figure.supxlabel("position" if car else "first observation", fontsize=9)
-    figure.supylabel("velocity" if car else "second observation", fontsize=9)
+    figure.supxlabel(across, fontsize=9)
+    figure.supylabel(up, fontsize=9)
     return picture(figure, f"{task}: a random sample of each dataset's states, coloured by action.")
 
 

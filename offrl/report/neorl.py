@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from offrl.report import aggregate, figures, selection
-from offrl.report.candidates import ESTIMATORS, PROBLEM
+from offrl.data.measures import on_scale
+from offrl.records.candidates import PROBLEM, estimator_names
+from offrl.report import figures, statistics
 from offrl.report.figures import Picture
 from offrl.report.tables import PUBLISHED, Cell, Table, grid, number
+from offrl.selection import quality
 
-LINES = ["online", *ESTIMATORS]
 _BASELINES = {
     "expert": "online_return",
     "deterministic": "deterministic_return",
@@ -28,12 +29,7 @@ def published(name: str, keys: int) -> dict[Any, dict[str, Any]]:
 
 
 def _normalized(value: Any, problem: Any) -> Any:
-    span = problem.online_return - problem.random_return
-    return (
-        100
-        * (value - np.minimum(problem.random_return, problem.online_return))
-        / np.where(span == 0, np.nan, abs(span))
-    )
+    return 100 * on_scale(value, problem.random_return, problem.online_return)
 
 
 def _theirs(row: Any, line: str) -> dict[str, Any]:
@@ -46,22 +42,23 @@ def neorl_parts(
     facts = ["env", "dataset", "trajectories", *_BASELINES.values()]
     problems = runs.drop_duplicates(PROBLEM)[[*PROBLEM, *facts]]
     counts = planned.groupby([*PROBLEM, "method"], observed=True).size().rename("planned")
-    online = selection.chosen_online(runs).join(counts, on=[*PROBLEM, "method"])
-    lines = pd.concat([online, selection.chosen_offline(estimates)]) if len(estimates) else online
+    online = quality.chosen_online(runs).join(counts, on=[*PROBLEM, "method"])
+    lines = pd.concat([online, quality.chosen_offline(estimates)]) if len(estimates) else online
     baselines = problems[PROBLEM].assign(
         deterministic=problems.deterministic_return, behaviour=problems.dataset_return
     )
-    rates = selection.win_rates(lines, baselines)
+    rates = quality.win_rates(lines, baselines)
+    order = ["online", *estimator_names(estimates)]
     algos = list(runs.sort_values("method").algo.unique())
     lines = lines.merge(problems, on=PROBLEM).astype(
-        {"algo": pd.CategoricalDtype(algos), "selection": pd.CategoricalDtype(LINES)}
+        {"algo": pd.CategoricalDtype(algos), "selection": pd.CategoricalDtype(order)}
     )
     best_runs = runs.merge(online[[*PROBLEM, "method"]], on=[*PROBLEM, "method"])
     return [
         _scores(lines, normalized=True),
         _scores(lines, normalized=False),
         _best_settings(lines[lines.selection == "online"]),
-        _win_rates(rates, algos),
+        _win_rates(rates, algos, order),
         *_aggregates(best_runs.assign(score=_normalized(best_runs.truth, best_runs)), algos),
     ]
 
@@ -118,9 +115,9 @@ def _best_settings(online: pd.DataFrame) -> Table | None:
     )
 
 
-def _win_rates(rates: pd.DataFrame, algos: list[str]) -> Table | None:
+def _win_rates(rates: pd.DataFrame, algos: list[str], order: list[str]) -> Table | None:
     cells = {}
-    for key, row in sorted(rates.iterrows(), key=lambda each: LINES.index(each[0][0])):
+    for key, row in sorted(rates.iterrows(), key=lambda each: order.index(each[0][0])):
         theirs = published("win_rates", 3).get(key)
         note = f"paper: {theirs['wins']} of 51" if theirs else ""
         cells[key] = Cell(f"{row.wins} of {row.problems}", note, row.wins / row.problems)
@@ -137,8 +134,8 @@ def _aggregates(best: pd.DataFrame, algos: list[str]) -> list[Table | Picture | 
     for algo in (each for each in algos if each in set(best.algo)):
         own = best[best.algo == algo]
         tasks = [each.to_numpy() for _, each in own.groupby(PROBLEM, observed=True).score]
-        scores, draws = np.concatenate(tasks), aggregate.resampled(tasks)
-        low, high = aggregate.percentile_interval(aggregate.interquartile_mean(draws))
+        scores, draws = np.concatenate(tasks), statistics.resampled(tasks)
+        low, high = statistics.percentile_interval(statistics.interquartile_mean(draws))
         theirs = [
             _theirs(row, "online").get("normalized_mean")
             for row in own.drop_duplicates(PROBLEM).itertuples()
@@ -146,15 +143,15 @@ def _aggregates(best: pd.DataFrame, algos: list[str]) -> list[Table | Picture | 
         texts = [
             algo,
             f"{len(scores)} in {len(tasks)}",
-            number(float(aggregate.interquartile_mean(scores)), 1),
+            number(float(statistics.interquartile_mean(scores)), 1),
             f"{low:.1f} to {high:.1f}" if len(scores) > len(tasks) else "",
             ""
             if None in theirs
-            else number(float(aggregate.interquartile_mean(np.array(theirs))), 1),
+            else number(float(statistics.interquartile_mean(np.array(theirs))), 1),
         ]
         rows.append(list(map(Cell, texts)))
-        band = aggregate.percentile_interval(aggregate.profile(draws, levels))
-        profiles[algo] = (aggregate.profile(scores, levels), *band)
+        band = statistics.percentile_interval(statistics.profile(draws, levels))
+        profiles[algo] = (statistics.profile(scores, levels), *band)
     caption = (
         "The interquartile mean of each algorithm's best setting, with a bootstrap over seeds "
         "within each task. The paper's is that of its means on the same tasks."

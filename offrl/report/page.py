@@ -8,13 +8,13 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 
 from offrl.files import read_json, write_text
+from offrl.records.candidates import estimator_names, with_truth
+from offrl.records.folder import OutFolder
+from offrl.records.table import Results, load_results, write_csv
 from offrl.report import figures, tables
-from offrl.report.candidates import with_truth
 from offrl.report.estimators import estimator_parts
 from offrl.report.figures import Picture
-from offrl.report.folder import OutFolder
 from offrl.report.neorl import neorl_parts
-from offrl.report.results import Results, load_results, write_csv
 from offrl.report.statistics import CELL, seed_scores
 from offrl.report.tables import Cell, Table
 
@@ -90,7 +90,8 @@ def _sections(results: Results, out: OutFolder) -> list[Section]:
         text = (
             "Without a simulator the true returns, and so each estimator's regret, are unavailable."
         )
-        sections.insert(1, Section("Estimates", text, [tables.estimates_table(planned)]))
+        table = tables.estimates_table(planned, estimator_names(results.estimates))
+        sections.insert(1, Section("Estimates", text, [table]))
     return sections
 
 

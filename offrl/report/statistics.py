@@ -1,15 +1,14 @@
-"""Scores over seeds, with their intervals."""
+"""Scores over seeds, and over many tasks (Agarwal et al. 2021, arXiv:2108.13264)."""
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from offrl.data.measures import on_scale
+from offrl.records.estimate import half_width
+
 CELL = ["task", "data", "method"]
-
-
-def half_width(spread: pd.Series, count: pd.Series) -> pd.Series:
-    """Of Student's 95% interval for a mean. NaN for a single value."""
-    return stats.t.ppf(0.975, count - 1) * spread / np.sqrt(count)
+_RESAMPLES = 2000
 
 
 def seed_scores(done: pd.DataFrame) -> pd.DataFrame:
@@ -25,11 +24,10 @@ def seed_scores(done: pd.DataFrame) -> pd.DataFrame:
         stacked = np.array([curves[row] for row in rows])
         best[rows] = stacked[:, stacked.mean(0).argmax()]
     played = played.assign(final=played.final_return, best=best)
-    low = np.minimum(played.random_return, played.online_return)
-    span = (played.online_return - played.random_return).abs().replace(0, np.nan)
-    return played.assign(
-        final_performance=(played.final - low) / span, best_performance=(played.best - low) / span
-    )
+    for name in ("final", "best"):
+        scaled = on_scale(played[name], played.random_return, played.online_return)
+        played[f"{name}_performance"] = scaled
+    return played
 
 
 def over_seeds(scores: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -46,6 +44,25 @@ def over_seeds(scores: pd.DataFrame, column: str) -> pd.DataFrame:
         {
             "mean": cells.mean(),
             "std": cells.std(ddof=0),
-            "interval": half_width(cells.std(), cells.count()),
+            "interval": half_width(cells.sem(), cells.count()),
         }
     )
+
+
+def interquartile_mean(scores: np.ndarray) -> np.ndarray:
+    return stats.trim_mean(scores, 0.25, axis=-1)
+
+
+def resampled(tasks: list[np.ndarray]) -> np.ndarray:
+    """[resamples, runs]: the runs of each task drawn again, with replacement, within the task."""
+    random = np.random.default_rng(0)
+    return np.hstack([random.choice(runs, (_RESAMPLES, len(runs))) for runs in tasks])
+
+
+def percentile_interval(values: np.ndarray) -> np.ndarray:
+    return np.percentile(values, [2.5, 97.5], axis=0)
+
+
+def profile(scores: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """The share of runs [..., runs] above each level."""
+    return np.stack([(scores > level).mean(-1) for level in levels], -1)

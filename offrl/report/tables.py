@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from offrl.report.candidates import ESTIMATORS
 from offrl.report.statistics import CELL, over_seeds
 
 PUBLISHED = Path(__file__).parent / "published"
@@ -123,12 +122,12 @@ def correlation_table(points: pd.DataFrame) -> Table | None:
     return grid(caption, cells, ["Algorithm"])
 
 
-def estimates_table(planned: pd.DataFrame) -> Table | None:
+def estimates_table(planned: pd.DataFrame, estimators: list[str]) -> Table | None:
     cells = {}
     for key, trials in planned.groupby(CELL, observed=True):
-        for estimator in set(ESTIMATORS) & set(trials):
+        for estimator in set(estimators) & set(trials):
             count = trials[estimator].count()
             note = f"{count} of {len(trials)} seeds" if count < len(trials) else ""
             cells[*key, estimator] = Cell(number(trials[estimator].mean()) or "no estimate", note)
     caption = "Final policies, averaged over seeds. `offrl select` ranks them with intervals."
-    return grid(caption, cells, ["Task", "Dataset", "Algorithm"], ESTIMATORS)
+    return grid(caption, cells, ["Task", "Dataset", "Algorithm"], estimators)

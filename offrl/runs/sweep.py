@@ -1,80 +1,108 @@
 """A sweep from start to end: plan it, check it, run its waves, and report."""
 
+import json
+from collections.abc import Sequence
 from contextlib import closing
-
-from omegaconf import OmegaConf
+from functools import cache
+from pathlib import Path
+from typing import TextIO
 
 from offrl import archive
+from offrl.checks import Tree
 from offrl.errors import DamagedFileError, FailedTasksError, OffrlError
-from offrl.report.folder import OutFolder
+from offrl.files import writing
+from offrl.records.folder import OutFolder
+from offrl.records.plan import planned_trials, record_plan
 from offrl.report.page import write_report
-from offrl.runs.app import App
-from offrl.runs.checks import check
-from offrl.runs.dry_run import describe_plan
-from offrl.runs.estimates import plan_estimates
-from offrl.runs.grid import Grids, expand
-from offrl.runs.job import run_pack
-from offrl.runs.local import Local
-from offrl.runs.options import Options
-from offrl.runs.plans import finished_trials, record_plan
-from offrl.runs.slurm import Slurm
+from offrl.runs.config.app import App
+from offrl.runs.config.expander import WHOLE_SWEEP, flatten
+from offrl.runs.config.grid import expand
+from offrl.runs.jobs.dry_run import describe_plan
+from offrl.runs.jobs.local import Local
+from offrl.runs.jobs.slurm import Slurm
+from offrl.runs.jobs.waves import Wave
+from offrl.runs.plan import Planner, plan_estimates, train_once
 from offrl.runs.stages import STAGES
-from offrl.runs.tasks import Places, Task, environment
+from offrl.runs.stages.estimate import EstimateTask
+from offrl.runs.stages.stored import finished_trials, record_trials
+from offrl.runs.stages.task import Task
+from offrl.runs.stages.trial import TrialTask
+from offrl.runs.stages.workbench import Places
 from offrl.runs.tracking import try_upload
-from offrl.runs.trials import plan_trials
-from offrl.runs.waves import Wave
 
 _FAILURES_SHOWN = 10
 
 
-def run_sweep(app: App, grids: Grids) -> None:
-    configs = expand(app, grids)
-    chosen = OmegaConf.masked_copy(app.config, list(Options.model_fields))
-    options = check(Options, OmegaConf.to_container(chosen, resolve=True))
-    if options.pack:
-        if not options.pack.is_file():
-            raise OffrlError(f"There is no pack file at {options.pack}.")
-        if message := run_pack(options.pack, by_hand=True):
-            raise OffrlError(message)
-        return
-    if options.select:
-        trials, store = finished_trials(OutFolder(options.out), app.arguments)
-        options = options.model_copy(
-            update={"store": store or options.store, "ope": [*options.ope, "selector"]}
+def train(app: App, messages: TextIO) -> None:
+    """Run the trials that the app's overrides ask for, and their estimates."""
+    trees = Planner().trials(expand(app))
+    _run(app, trees, app.options.ope, app.options.store, messages)
+
+
+def estimate(app: App, messages: TextIO) -> None:
+    """Run the selector, and any other estimators, on the finished trials of the app's folder."""
+    keys = [argument.lstrip("+").partition("=")[0] for argument in app.arguments]
+    if others := [key for key in keys if key.split(".")[0] not in {*WHOLE_SWEEP, "estimators"}]:
+        raise OffrlError(
+            f"{others[0]} was fixed when the trials were planned. To change it, repeat their "
+            "command with it and with ope=[selector]."
         )
-    places = Places(OutFolder(options.out), options.store)
+    planned_trials(out := OutFolder(app.options.out))
+    trials, store = finished_trials(out)
+    if not trials or not store:
+        raise OffrlError(f"No trial in {out.path} has finished, so there is nothing to select.")
+
+    @cache
+    def settings(stored: str, budget: str) -> Tree:
+        fixed = flatten(json.loads(stored), "estimators.")
+        fixed["env.discount"] = fixed["estimators.discount"]
+        known = {"budget": budget} if budget in app.group_options("budget") else {}
+        return expand(app, fixed | known)[0]["estimators"]
+
+    trees = {trial: settings(json.dumps(trial.estimators), trial.budget) for trial in trials}
+    store = app.options.store if "store" in keys else store
+    _run(app, trees, [*app.options.ope, "selector"], store, messages)
+
+
+def _run(
+    app: App, trees: dict[TrialTask, Tree], estimators: list[str], store: Path, messages: TextIO
+) -> None:
+    places, trials = Places(OutFolder(app.options.out), store), list(trees)
+    estimates = plan_estimates(trees, estimators)
+    left = [trial for trial in trials if not places.done(trial)]
+    earlier = finished_trials(places.out)[0] if any(trial.env for trial in left) else []
+    missing, done = places.needed([*train_once(left, earlier), *trials, *estimates])
     on_slurm = "SlurmLauncher" in app.config.hydra.launcher._target_
-    with closing((Slurm if on_slurm else Local)(app, options)) as launcher:
-        trials = trials if options.select else plan_trials(configs)
-        estimates = plan_estimates(trials, list(options.ope))
-        missing, done = places.needed([*trials, *estimates])
-        finished = sum(task.stage == "trial" for task in done)
-        print(f"{len(trials)} trials, {finished} already done", flush=True)
-        if options.dry_run:
-            print(describe_plan(trials, missing, done, launcher.capacity))
+    with closing((Slurm if on_slurm else Local)(app)) as launcher:
+        finished = len(trials) - len(left)
+        print(f"{len(trials)} trials, {finished} already done", file=messages, flush=True)
+        if app.options.dry_run:
+            print(describe_plan(trials, missing, done, launcher.capacity), file=messages)
             return
         _verify(missing, done, places)
-        record_plan(trials, estimates, places)
+        configs = {trial.id: trial.config for trial in trials}
+        plan = record_plan(places.out, configs, {task.id: task.candidate for task in estimates})
+        record_trials(plan, trials, store)
+        with writing(store):
+            store.mkdir(parents=True, exist_ok=True)
+        launcher.workers_for = sorted({code for task in missing for code in task.outside_code()})
         for task in missing:
             places.out.failure(task.id).unlink(missing_ok=True)  # it gets another chance
         for stage in STAGES:
             wave = [task for task in missing if task.stage == stage]
             if wave := [task for task in wave if not places.inherit_failure(task)]:
                 Wave(wave, launcher, places).run()
-    try_upload(places.out, options.wandb, [trial.id for trial in trials])
-    _conclude(trials, estimates, places)
+    try_upload(places.out, app.options.wandb, list(configs))
+    _conclude(trials, estimates, places, messages)
 
 
 def _verify(missing: list[Task], done: list[Task], places: Places) -> None:
     """Open all that the work ahead depends on, so that trouble shows now."""
-    envs = {str(env): env for task in missing if (env := task.settings.get("env"))}
-    for env in envs.values():
-        environment(
-            env
-        ).make()  # fetches a task's data here, since a cluster's nodes may be offline
+    for env in {str(env): env for task in missing if (env := task.simulator())}.values():
+        env.make()  # fetches a task's data here, since a cluster's nodes may be offline
     for task in [*done, *missing]:
-        folder = places.folder(task)
-        stored = [] if task.stage in ("trial", "estimate") else folder.rglob("*.safetensors")
+        folder = task.folder(places)
+        stored = folder.rglob("*.safetensors") if folder.parents[1] == places.store else []
         for file in stored if places.done(task) else folder.glob("checkpoint.safetensors"):
             try:
                 archive.load(file, kind=None)
@@ -85,17 +113,19 @@ def _verify(missing: list[Task], done: list[Task], places: Places) -> None:
                 ) from error
 
 
-def _conclude(trials: list[Task], estimates: list[Task], places: Places) -> None:
+def _conclude(
+    trials: Sequence[Task], estimates: list[EstimateTask], places: Places, messages: TextIO
+) -> None:
     failed = [trial for trial in trials if not places.done(trial)]
-    print(f"{len(trials) - len(failed)} done, {len(failed)} failed")
+    print(f"{len(trials) - len(failed)} done, {len(failed)} failed", file=messages)
     counts = [f"{len(failed)} of {len(trials)} trials"] if failed else []
     if unfinished := [
-        each for each in estimates if places.done(each.inputs["trial"]) and not places.done(each)
+        each for each in estimates if places.done(each.trial) and not places.done(each)
     ]:
         counts.append(f"{len(unfinished)} of {len(estimates)} estimates")
     for task in [*failed, *unfinished][:_FAILURES_SHOWN]:
-        print(f"  {task.id}: {places.out.failure_message(task.id)}")
-    print(f"Report: {write_report(places.out)}", flush=True)
+        print(f"  {task.id}: {places.out.failure_message(task.id)}", file=messages)
+    print(f"Report: {write_report(places.out)}", file=messages, flush=True)
     if counts:
         raise FailedTasksError(
             f"{' and '.join(counts)} failed. Each one's cause and traceback is in "

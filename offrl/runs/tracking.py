@@ -17,8 +17,10 @@ from tqdm import tqdm
 
 from offrl.errors import OffrlError
 from offrl.files import read_json, write_json
-from offrl.report.folder import OutFolder, Planned, nested
-from offrl.runs.options import Wandb
+from offrl.records.folder import OutFolder
+from offrl.records.plan import Planned, nested, planned_trials
+from offrl.records.trial import read_result
+from offrl.runs.config.options import Wandb
 
 log = logging.getLogger(__name__)
 _SECONDS, _SECONDS_A_TRIAL = 120, 10
@@ -34,14 +36,12 @@ def _copied(out: OutFolder, trial: str) -> dict[str, str]:
     return read_json(file) if file.exists() else {}
 
 
-def _status(out: OutFolder, trial: str) -> str | None:
-    return "done" if out.has_result(trial) else "failed" if out.failure(trial).exists() else None
-
-
 def _pending(out: OutFolder, trials: list[str], settings: Wandb) -> list[str]:
     place = _destination(settings)
     return [
-        each for each in trials if _status(out, each) not in (None, _copied(out, each).get(place))
+        each
+        for each in trials
+        if out.status(each) not in ("missing", _copied(out, each).get(place))
     ]
 
 
@@ -51,7 +51,7 @@ def upload(out: OutFolder, settings: Wandb, only: list[str] | None = None) -> in
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
     import wandb
 
-    planned = {trial.id: trial for trial in out.planned()}
+    planned = planned_trials(out)
     pending = _pending(out, list(planned) if only is None else only, settings)
     try:
         for name in tqdm(pending, unit="run", disable=True if only else None):
@@ -66,7 +66,7 @@ def upload(out: OutFolder, settings: Wandb, only: list[str] | None = None) -> in
 def _copy(out: OutFolder, trial: Planned, settings: Wandb) -> None:
     import wandb
 
-    config, result = trial.settings, out.result(trial.id)
+    config, result = trial.settings, read_result(out, trial.id)
     run = wandb.init(
         mode=settings.mode,
         project=settings.project,

@@ -1,6 +1,6 @@
 """The pack engine: what a learner is, where its data sits, and the loop that trains it."""
 
-from offrl.training.learner import Agent, Learner, Metrics
+from offrl.training.learner import Agent, Learner, Metrics, Pretrained
 from offrl.training.settings import Choice, Count, Fraction, NonNegative, Positive, Widths, each
 from offrl.training.source import Batch, Source
 
@@ -14,6 +14,7 @@ __all__ = [
     "Metrics",
     "NonNegative",
     "Positive",
+    "Pretrained",
     "Source",
     "Widths",
     "each",

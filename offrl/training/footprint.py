@@ -80,7 +80,7 @@ def _measure(kind: type[Learner], values: Mapping[str, Any], spec: Spec) -> Foot
         if learner.capturable:
             learner.update(data)
     sizes = {name: each.nbytes for name, each in learner.state_dict().items()}
-    kept = learner.acting if isinstance(learner, Agent) else ("product", "best")
+    kept = learner.acting if isinstance(learner, Agent) else [learner.keeps.split(".")[0]]
     return Footprint(
         state=sum(sizes.values()),
         changing=sum(each.nbytes for each in changing_state(learner)),

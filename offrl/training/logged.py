@@ -1,7 +1,8 @@
 """Datasets on the device. Each is held once, however many members learn from it."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -15,19 +16,30 @@ from offrl.training.scaling import fit_scales
 from offrl.training.source import Batch, Needs, Source, rows
 
 
+@dataclass(frozen=True)
+class Protocol:
+    """How a learner sees its data."""
+
+    time_limits: Literal["bootstrap", "terminal"] = "bootstrap"
+    normalize_observations: bool = False
+    rescale_rewards: bool = False
+
+
+RAW, SCALED = Protocol(), Protocol("bootstrap", True, True)
+
+
 class LoggedData(Source):
     def __init__(
         self,
         datasets: Sequence[Dataset],
         members: Members,
+        protocol: Protocol = RAW,
         *,
         needs: Needs = "next_obs",
         discounts: Sequence[float] = (),
-        time_limits_end: bool = False,
-        normalize: bool = False,
-        rescale_rewards: bool = False,
+        held_out: Sequence[Dataset] = (),
     ) -> None:
-        """`datasets` has one entry a member, and so has `discounts` if returns are needed."""
+        """Each sequence has one entry a member. `discounts` is for `needs="return_to_go"`."""
         super().__init__(datasets[0].spec, members, "batches")
         device = members.device
         distinct = list(dict.fromkeys(datasets))
@@ -38,7 +50,7 @@ class LoggedData(Source):
             discounts = [0.0] * len(datasets)
         keys = list(zip(datasets, discounts, strict=True))
         blocks = {
-            (dataset, discount): _columns(dataset, needs, discount, time_limits_end)
+            (dataset, discount): _columns(dataset, needs, discount, protocol)
             for dataset, discount in dict.fromkeys(keys)
         }
         self.columns = {
@@ -50,12 +62,11 @@ class LoggedData(Source):
         self.sizes = torch.tensor([[sizes[key]] for key in keys], device=device)
         self.first = torch.tensor([[firsts[key]] for key in keys], device=device)
         self.first_row = torch.tensor([[first_rows[each]] for each in datasets], device=device)
-        fit_scales(self, datasets, normalize, rescale_rewards)
-
-    def attach_held_out(self, datasets: Sequence[Dataset], members: Members) -> None:
-        self.held_out = LoggedData(datasets, members, needs="action")
-        self.held_out.scaler.load_state_dict(self.scaler.state_dict())
-        self.held_out.reward_unit = self.reward_unit
+        fit_scales(self, datasets, protocol.normalize_observations, protocol.rescale_rewards)
+        if held_out:
+            self.held_out = LoggedData(held_out, members, needs="action")
+            self.held_out.scaler.load_state_dict(self.scaler.state_dict())
+            self.held_out.reward_unit = self.reward_unit
 
     def take(self, index: Tensor) -> Batch:
         index = index + self.first
@@ -68,12 +79,12 @@ class LoggedData(Source):
 
 
 def _columns(
-    dataset: Dataset, needs: Needs, discount: float, time_limits_end: bool
+    dataset: Dataset, needs: Needs, discount: float, protocol: Protocol
 ) -> dict[str, np.ndarray]:
     """The per-step values of the steps that a learner can use."""
     space, last = dataset.spec.actions, dataset.episode_ends - 1
     action = space.to_unit(dataset.actions) if isinstance(space, Box) else dataset.actions
-    terminated = dataset.terminated | (dataset.truncated & time_limits_end)
+    terminated = dataset.terminated | (dataset.truncated & (protocol.time_limits == "terminal"))
     columns = {
         "row": dataset.observation_rows.astype(np.int32),
         "action": action,
@@ -82,7 +93,7 @@ def _columns(
     }
     usable = np.ones(len(dataset), bool)
     if needs == "next_obs":
-        usable[last] = terminated[last] | dataset.has_final_observation
+        usable = dataset.has_successor | terminated
     elif needs == "next_action":
         usable[last] = terminated[last]
         columns[needs] = np.roll(action, -1, axis=0)

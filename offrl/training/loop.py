@@ -1,7 +1,7 @@
 """The one training loop: updates, evaluations at fixed marks, and state for checkpoints."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
@@ -17,7 +17,7 @@ from offrl.training.source import Source
 # (step, which members are healthy [M]) -> named results [M, ...]. It must not change the learner.
 Evaluate = Callable[[int, np.ndarray], Arrays]
 State = tuple[Arrays, dict[str, Any]]
-_MOST_METRICS = 8
+L = TypeVar("L", bound=Learner, covariant=True)
 
 
 def evaluation_marks(steps: int, count: int) -> list[int]:
@@ -25,11 +25,11 @@ def evaluation_marks(steps: int, count: int) -> list[int]:
     return sorted({-(-steps * mark // count) for mark in range(1, count + 1)})
 
 
-class Run:
+class Run(Generic[L]):
     """Trains a pack. It can be saved whenever `watch` is called, and resumed in any other pack."""
 
     def __init__(
-        self, learner: Learner, data: Source, marks: Sequence[int], evaluate: Evaluate | None = None
+        self, learner: L, data: Source, marks: Sequence[int], evaluate: Evaluate | None = None
     ) -> None:
         self.learner, self.data, self.marks, self.evaluate = learner, data, marks, evaluate
         learner.scaler.load_state_dict(data.scaler.state_dict())
@@ -39,7 +39,7 @@ class Run:
         self.diverged_by = np.zeros(len(learner.members), int)  # a step; 0 while healthy
         self._metric_names: list[str] = []
         # Sums of the metrics since the last mark. Column 0 counts the updates.
-        self._totals = learner.members.full(0, 1 + _MOST_METRICS, dtype=torch.float64)
+        self._totals = learner.members.full(0, 1, dtype=torch.float64)
         self._update: Update | None = None
         self._targets = [each for each in learner.modules() if isinstance(each, Target)]
 
@@ -69,11 +69,12 @@ class Run:
         period = self.learner.refresh_every
         if self.updates == 0 or (period and self.updates % period == 0):
             self.learner.refresh(self.data)
-        if self._update is None:
+        # The first update shows how many metrics there are, so it cannot be captured.
+        if self._update is None and self.updates:
             self._update = self.eager_update
             if self.learner.capturable and self._totals.is_cuda:
                 self._update = capture(self.eager_update, self.changing_state())
-        self._update()
+        (self._update or self.eager_update)()
         self.updates += 1
         for target in self._targets:
             if target.period and self.updates % target.period == 0:
@@ -83,8 +84,11 @@ class Run:
         metrics = self.learner.update(self.data)
         self._metric_names = list(metrics)
         means = [each.detach().reshape(len(each), -1).float().mean(1) for each in metrics.values()]
+        if self._totals.shape[1] <= len(means):
+            self._totals = self._totals.new_zeros(len(self._totals), 1 + len(means))
         self._totals[:, 0] += 1
-        self._totals[:, 1 : 1 + len(means)] += torch.stack(means, 1)
+        if means:
+            self._totals[:, 1 : 1 + len(means)] += torch.stack(means, 1)
 
     def _record(self, mark: int) -> None:
         totals = self._totals.cpu().numpy()
@@ -131,6 +135,7 @@ class Run:
 
     def restore(self, states: Sequence[State]) -> None:
         """Take up one state a member, all saved at the same point."""
+        self._totals = self._totals.new_zeros(len(states), len(states[0][0]["totals"]))
         for name, tensor in self.tensors().items():
             for member, (arrays, _) in enumerate(states):
                 tensor[member] = torch.from_numpy(arrays[name])

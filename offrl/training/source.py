@@ -42,6 +42,7 @@ class Source(nn.Module):
     """Transitions on the device, drawn uniformly with replacement from each member's own."""
 
     sizes: Tensor  # [M, 1]
+    held_out: "Source"  # there for a learner that `wants_held_out`
 
     def __init__(self, spec: Spec, members: Members, purpose: str) -> None:
         super().__init__()
@@ -49,7 +50,6 @@ class Source(nn.Module):
         self.stream = members.stream(purpose)
         self.scaler = Scaler(members, spec.obs_dim)
         self.reward_unit = members.full(1, 1)  # batches hold rewards divided by this
-        self.held_out: Source | None = None
 
     def sample(self, size: int) -> Batch:
         return self.take(self.stream.integers(self.sizes, size))

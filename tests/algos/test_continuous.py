@@ -8,17 +8,17 @@ import numpy as np
 import pytest
 import torch
 
-from offrl import Box, Dataset
-from offrl.algos import BY_KIND
+from offrl import Box, Dataset, Policy
 from offrl.algos.continuous.cql import conservative_gap
 from offrl.algos.continuous.crr import project, regression_weight
 from offrl.algos.continuous.iql import expectile_loss
 from offrl.algos.continuous.td3_bc import regularised_loss
-from offrl.algos.policy import Policy, save_policy
 from offrl.algos.trust_region import conjugate_gradient, generalised_advantages, trust_region_step
 from offrl.models.critics import soft_minimum
 from offrl.nn import Gaussian, Members
-from tests.helpers import ENVIRON, make_run, noise_dataset, pretrain, settings
+from offrl.policy.file import save_policy
+from offrl.testing.packs import noise_dataset
+from tests.helpers import BY_KIND, ENVIRON, NORMALIZED, make_run, pretrain, settings
 
 YES, NO = torch.tensor([[True]]), torch.tensor([[False]])
 
@@ -68,8 +68,10 @@ def test_the_valves_are_set_in_the_users_units(algo, tmp_path):
         )
     if algo == "bremen":
         values |= {"batch_size": 2048, "horizon": 16, "value_steps": 10}
-    run = make_run(algo, [values], [data], [0], [30 if algo == "bremen" else 1000], normalize=True)
-    pretrain(run.learner, values, data, normalize=True)
+    run = make_run(
+        algo, [values], [data], [0], [30 if algo == "bremen" else 1000], protocol=NORMALIZED
+    )
+    pretrain(run.learner, values, data, protocol=NORMALIZED)
     run.train()
     chosen = Policy(run.learner).act([[1000, 7, 50], [1001, 7, 65]])[:, 0]
     assert chosen.tolist() == pytest.approx(ANSWERS.get(algo, (70, 30)), abs=6)
@@ -77,7 +79,7 @@ def test_the_valves_are_set_in_the_users_units(algo, tmp_path):
 
 def test_a_policy_acts_the_same_in_a_new_process_without_its_data(tmp_path):
     data, values = two_valves(), settings("bcq")
-    run = make_run("bcq", [values], [data], [0], [20], normalize=True)
+    run = make_run("bcq", [values], [data], [0], [20], protocol=NORMALIZED)
     run.train()
     save_policy(tmp_path / "policy.safetensors", run.learner, 0, values)
     np.save(tmp_path / "obs.npy", data.obs[:100])
@@ -111,8 +113,7 @@ def test_values_bootstrap_through_a_time_limit(algo):
 
 def test_bc_keeps_the_weights_that_did_best_on_held_out_data():
     train, held_out = noise_dataset("continuous", 0, 20), noise_dataset("continuous", 1, 500)
-    run = make_run("bc", [settings("bc", lr=0.02)], [train], [0], [400])
-    run.data.attach_held_out([held_out], Members([0]))
+    run = make_run("bc", [settings("bc", lr=0.02)], [train], [0], [400], held_out=[held_out])
     run.train()
     obs, action = (
         torch.from_numpy(held_out.obs)[None],

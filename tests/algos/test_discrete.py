@@ -7,14 +7,15 @@ import pytest
 import torch
 
 from offrl import Dataset, Discrete
-from offrl.algos import ALGORITHMS, BY_KIND
+from offrl.algos import ALGORITHMS
 from offrl.algos.discrete.bcq import allowed
 from offrl.algos.discrete.crr import advantage
 from offrl.algos.discrete.qrdqn import quantile_loss
+from offrl.algos.discrete.rem import mixed
 from offrl.data.spaces import Spec
 from offrl.nn import MLP, Members
 from offrl.training import Batch
-from tests.helpers import make_run, settings
+from tests.helpers import BY_KIND, make_run, settings
 
 
 def corridor():
@@ -158,9 +159,9 @@ def test_rem_mixes_its_heads():
         [settings("rem", heads=4)], Spec(5, Discrete((0, 1))), Members([0])
     )
     obs, mixture = agent.noise.normal(7, 5), torch.tensor([[0.1, 0.2, 0.3, 0.4]])
-    heads = MLP.forward(agent.q, obs)
-    torch.testing.assert_close(agent.q(obs, mixture), heads @ mixture[0])
-    torch.testing.assert_close(agent.q(obs), heads.mean(-1))
+    heads = agent.q(obs)
+    torch.testing.assert_close(mixed(agent.q, obs, mixture), heads @ mixture[0])
+    torch.testing.assert_close(agent.q_values(obs), heads.mean(-1))
 
 
 def test_bcq_allows_actions_above_the_threshold():

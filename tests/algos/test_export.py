@@ -5,13 +5,13 @@ import onnxruntime
 import pytest
 
 from offrl import Discrete, Policy
-from offrl.algos import BY_KIND
-from offrl.algos.export import export_onnx
-from tests.helpers import make_run, noise_dataset, settings
+from offrl.policy.onnx import export_onnx
+from offrl.testing.packs import noise_dataset
+from tests.helpers import BY_KIND, NORMALIZED, make_run, settings
 
 
 def exported(algo, data, folder, **changes):
-    run = make_run(algo, [settings(algo, **changes)], [data], [0], [10], normalize=True)
+    run = make_run(algo, [settings(algo, **changes)], [data], [0], [10], protocol=NORMALIZED)
     run.train()
     policy = Policy(run.learner)
     export_onnx(policy, folder / "policy.onnx")

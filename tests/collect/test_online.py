@@ -3,13 +3,17 @@ import pytest
 import torch
 
 from offrl.algos import ALGORITHMS
-from offrl.collect.learners import decaying_epsilon
+from offrl.collect.learners import OnlineDQN
 from offrl.collect.online import OnlineRun
 from offrl.data.dataset import ARRAYS
-from offrl.envs.simulators import Environment, InProcess
+from offrl.envs.environment import Environment
+from offrl.envs.simulators import InProcess
 from offrl.nn import Members
 from offrl.training.buffer import Buffer
+from offrl.training.settings import stack
 from tests.helpers import settings
+
+ONLINE = {"buffer": 100, "warm_up": 33, "final_epsilon": 0.01, "epsilon_updates": 200}
 
 
 def online_run(name, seeds, steps=300):
@@ -23,7 +27,7 @@ def online_run(name, seeds, steps=300):
         [steps],
         lambda step, healthy: {},
         simulators=InProcess(env),
-        explore=decaying_epsilon(0.01, 200),
+        explore=stack(OnlineDQN, [settings("dqn") | ONLINE]).explore,
         warm_up=33,
         time_limits_end=False,
     )

@@ -6,12 +6,15 @@ import torch
 
 from offrl import load_dataset, save_dataset
 from offrl.algos import ALGORITHMS
-from offrl.algos.imported import ImportedActor
+from offrl.collect.behaviour_run import level_policies
+from offrl.collect.behaviours import in_turn, noisy, uniform
 from offrl.collect.episodes import collect, generator
-from offrl.collect.schemes import in_turn, level_policies, mix, noisy, uniform
+from offrl.collect.schemes import mix
 from offrl.data.coverage import Axes, Grid, count_pairs
-from offrl.envs.simulators import Environment, Industrial, InProcess
+from offrl.envs.environment import Environment
+from offrl.envs.simulators import Industrial, InProcess
 from offrl.nn import Members
+from offrl.policy.imported import ImportedActor
 from tests.helpers import settings
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from offrl import Box, Dataset, Discrete, OffrlError, archive, load_dataset, save_dataset
 from offrl.data.dataset import ARRAYS, concatenate
-from tests.helpers import noise_dataset
+from offrl.testing.packs import noise_dataset
 
 
 def two_episodes(**changes):

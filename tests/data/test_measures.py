@@ -4,7 +4,7 @@ import pytest
 from offrl import Dataset, Discrete
 from offrl.data import coverage
 from offrl.data.coverage import Axes, Grid, count_pairs
-from offrl.data.measures import References, measure, normalize
+from offrl.data.measures import measure, normalize
 
 
 def dataset(obs, actions):
@@ -41,7 +41,7 @@ def test_counts_match_a_set_and_large_data_is_estimated(monkeypatch):
 
 
 def test_measures_of_the_studys_first_noisy_cartpole_dataset():
-    measures = measure(397.03, 70_710, References(22.23, 500, 95_384))
+    measures = measure(397.03, 70_710, references(22.23, 500, 95_384))
     assert measures["tq"] == pytest.approx(0.7845, abs=1e-4)
     assert measures["saco"] == pytest.approx(0.7413, abs=1e-4)
     assert measures["log_saco"] == pytest.approx(0.9739, abs=1e-4)
@@ -50,4 +50,8 @@ def test_measures_of_the_studys_first_noisy_cartpole_dataset():
 def test_degenerate_references():
     assert normalize(4, random=10, online=2) == 0.25
     assert normalize(-200, random=-200, online=-200) is None
-    assert measure(1, 1, References(0, 1, 1))["log_saco"] is None
+    assert measure(1, 1, references(0, 1, 1))["log_saco"] is None
+
+
+def references(random, online, pairs):
+    return {"random_return": random, "online_return": online, "replay_state_actions": pairs}

@@ -1,7 +1,7 @@
 import numpy as np
 
 from offrl.data.split import hold_out
-from tests.helpers import noise_dataset
+from offrl.testing.packs import noise_dataset
 
 
 def test_whole_episodes_are_held_out_and_none_is_lost():

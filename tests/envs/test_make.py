@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from offrl import OffrlError, make_env
-from offrl.envs.simulators import Environment
+from offrl.envs.environment import Environment
 
 STUDY = {
     "cartpole": (4, 2, 500),

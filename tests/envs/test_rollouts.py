@@ -6,8 +6,9 @@ import pytest
 from offrl import make_env
 from offrl.collect.episodes import collect, generator
 from offrl.envs.cartpole import CartPoles
+from offrl.envs.environment import Environment
 from offrl.envs.rollouts import episode_returns
-from offrl.envs.simulators import Environment, InProcess
+from offrl.envs.simulators import InProcess
 from offrl.envs.workers import AcrossProcesses
 
 

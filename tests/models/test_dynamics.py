@@ -3,15 +3,17 @@ import pytest
 import torch
 
 from offrl import Box, Dataset
+from offrl.collect.behaviours import uniform
 from offrl.collect.episodes import collect, generator
-from offrl.collect.schemes import uniform
 from offrl.data.termination import RULES
-from offrl.envs.simulators import Environment, InProcess
+from offrl.envs.environment import Environment
+from offrl.envs.simulators import InProcess
 from offrl.models.dynamics import DynamicsLearner
 from offrl.nn import Members
+from offrl.testing.packs import noise_dataset
 from offrl.training.logged import LoggedData
 from offrl.training.loop import Run
-from tests.helpers import make_run, noise_dataset, pretrain, settings
+from tests.helpers import NORMALIZED, make_run, pretrain, settings
 
 SMALL = {"steps": 1000, "hidden": [32, 32], "batch_size": 64, "ensemble": 3, "elites": 2}
 SMALL |= {"validate_every": 50, "patience": 5, "lr": 5e-3, "noise_weighting": 0.5}
@@ -101,9 +103,9 @@ def test_rollouts_end_where_the_episode_would(algo, known, monkeypatch):
         algo, horizon=5, rollouts=1, batch_size=5, termination=rule, dynamics=SMALL | {"steps": 600}
     )
     data = line_world(ends=not known)
-    run = make_run(algo, [values], [data], [0], [1], normalize=True)
+    run = make_run(algo, [values], [data], [0], [1], protocol=NORMALIZED)
     agent = run.learner
-    pretrain(agent, values, data, normalize=True)
+    pretrain(agent, values, data, protocol=NORMALIZED)
     batch = run.data.sample(5)
     start = batch._replace(obs=agent.scaler(torch.full((1, 5, 1), 0.9)))
     monkeypatch.setattr(run.data, "sample", lambda size: start._replace(obs=start.obs[:, :size]))

@@ -4,13 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from offrl.report import aggregate, selection
-from offrl.report.ranking import verdict
+from offrl.records.estimate import Interval
+from offrl.report import statistics
+from offrl.selection import quality
+from offrl.selection.ranking import Judged, verdict
 from tests.helpers import third_party
 
 
 def test_ranking_quality():
-    found = selection.ranking_quality(np.array([4, 3, 2, 1]), np.array([20, 50, 10, 30]))
+    found = quality.ranking_quality(np.array([4, 3, 2, 1]), np.array([20, 50, 10, 30]))
     assert found["rank_correlation"] == pytest.approx(0)
     assert [found[key] for key in ("top1_mean", "top3_max", "regret", "policy_mean")] == [
         0.25,
@@ -19,26 +21,26 @@ def test_ranking_quality():
         0.4375,
     ]
     assert found["top3_mean"] == pytest.approx(1.25 / 3)
-    assert selection.ranking_quality(np.array([1, 1]), np.array([5, 9]))["top1_mean"] == 0.5
+    assert quality.ranking_quality(np.array([1, 1]), np.array([5, 9]))["top1_mean"] == 0.5
 
 
 def test_the_winner_of_a_trial_run_is_scored_on_other_episodes():
     lucky_once, steady = np.array([9, 0, 9, 0]), np.array([5, 5, 5, 5])
     episodes, random = [steady, lucky_once].__getitem__, np.random.default_rng(0)
-    assert selection.after_trying([0, 1], episodes, 0, random) == 5
-    assert selection.after_trying([0, 1], episodes, 10, random) == 0
+    assert quality.after_trying([0, 1], episodes, 0, random) == 5
+    assert quality.after_trying([0, 1], episodes, 10, random) == 0
 
 
 def test_a_setting_does_not_win_on_its_one_surviving_seed():
     runs = pd.DataFrame({"method": ["fragile", *["steady"] * 3], "truth": [91, 90, 90, 90]})
-    chosen = selection.chosen_online(runs.assign(task="a", data="b", dataset_seed=0, algo="cql"))
+    chosen = quality.chosen_online(runs.assign(task="a", data="b", dataset_seed=0, algo="cql"))
     assert chosen.method.tolist() == ["steady"]
 
 
 def test_aggregates():
-    assert aggregate.interquartile_mean(np.array([-50, 0, 1, 2, 3, 4, 5, 900])) == 2.5
-    assert aggregate.profile(np.array([1, 2, 3, 4]), np.array([0, 2.5])).tolist() == [1, 0.5]
-    draws = aggregate.resampled([np.array([1, 2]), np.array([10, 20])])
+    assert statistics.interquartile_mean(np.array([-50, 0, 1, 2, 3, 4, 5, 900])) == 2.5
+    assert statistics.profile(np.array([1, 2, 3, 4]), np.array([0, 2.5])).tolist() == [1, 0.5]
+    draws = statistics.resampled([np.array([1, 2]), np.array([10, 20])])
     assert (set(draws[:, :2].flat), set(draws[:, 2:].flat)) == ({1, 2}, {10, 20})
 
 
@@ -52,8 +54,11 @@ def test_aggregates():
     ],
 )
 def test_verdicts(first, second, trust, expected):
-    candidates = [{"low": low, "high": high, "trust": trust} for low, high in (first, second)]
-    said = " ".join(verdict(candidates, {"low": 8, "high": 10}))
+    candidates = [
+        Judged(None, *ends, trust=trust, measures="", reason="", details={})
+        for ends in (first, second)
+    ]
+    said = " ".join(verdict(candidates, Interval(9, 8, 10)))
     assert expected in said
     assert ("Too close" in said) == (second[1] > first[0] or trust == "low")
 
@@ -72,8 +77,8 @@ def authors():
     runs = runs.assign(method=runs.config.fillna(""), truth=runs.online_return)
     estimates = runs.melt([*KEYS, "truth"], list(runs.filter(like="_seed_")), value_name="merit")
     estimates[["estimator", "estimator_seed"]] = estimates.variable.str.split("_seed_", expand=True)
-    online = selection.chosen_online(runs)
-    return online, pd.concat([online, selection.chosen_offline(estimates)]), estimates
+    online = quality.chosen_online(runs)
+    return online, pd.concat([online, quality.chosen_offline(estimates)]), estimates
 
 
 def test_the_published_score_rows_are_reproduced(authors):
@@ -104,7 +109,7 @@ def test_the_published_win_rates_follow_from_the_published_scores():
         index=["task", "data"], columns="policy", values="raw_return"
     )
     baselines = lines[KEYS[:3]].drop_duplicates().join(references, on=["task", "data"])
-    rates = selection.win_rates(lines, baselines.rename(columns={"behavior": "behaviour"}))
+    rates = quality.win_rates(lines, baselines.rename(columns={"behavior": "behaviour"}))
     expected = (
         paper("win_rates")
         .replace("behavior", "behaviour")
@@ -115,7 +120,7 @@ def test_the_published_win_rates_follow_from_the_published_scores():
 
 
 def test_the_published_estimator_measures_are_reproduced_outside_mujoco(authors):
-    ours = selection.estimator_quality(authors[2])["mean"].stack().rename("ours")
+    ours = quality.estimator_quality(authors[2])["mean"].stack().rename("ours")
     both = paper("ope_metrics").join(ours, on=[*KEYS[:3], "estimator", "metric"])
     both = both[both.task.isin(["ib", "finrl", "citylearn"])]
     assert len(both) == 384

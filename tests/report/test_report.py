@@ -3,9 +3,10 @@ import pytest
 
 from offrl.cli import main
 from offrl.files import write_json
-from offrl.report.folder import OutFolder
+from offrl.records.folder import OutFolder
+from offrl.records.plan import record_plan
+from offrl.records.table import load_results
 from offrl.report.page import write_report
-from offrl.report.results import load_results
 from offrl.report.statistics import over_seeds, seed_scores
 
 
@@ -31,7 +32,7 @@ def sweep(path, *trials):
             }
             write_json(out.trial(name) / "result.json", result)
     write_json(out.dataset("data"), {})
-    out.record_plan(configs)
+    record_plan(out, configs)
     return out
 
 

@@ -7,8 +7,9 @@ import pytest
 
 import offrl
 from offrl.cli import main
-from offrl.envs import make
-from tests.helpers import noise_dataset, results, third_party
+from offrl.envs.kinds import KINDS
+from offrl.testing.packs import noise_dataset
+from tests.helpers import results, third_party
 
 
 def stored(folder, pattern):
@@ -74,7 +75,7 @@ def test_select_needs_no_simulator_and_reads_no_online_return(train, tmp_path, c
     assert train("algo=dqn,discrete_bc", "seed=0,1", "ope=[fqe,wis,model,distance]")[0] == 0
     assert results(tmp_path)[["fqe", "wis", "model", "distance"]].notna().all(axis=None)
     assert "rank correlation" in (tmp_path / "out" / "report.html").read_text()
-    monkeypatch.delitem(make.TASKS, "cartpole")
+    monkeypatch.delitem(KINDS, "cartpole")
 
     def select():
         assert main(["select", str(tmp_path / "out"), "--json", "device=cpu"]) == 0

@@ -1,10 +1,11 @@
 import pytest
 import torch
 
-from offrl.runs.packing import GB, Capacity, cut
-from offrl.runs.stages import STAGES
-from offrl.runs.stages.base import Cost
-from offrl.runs.tasks import Task
+from offrl.runs.config.app import App
+from offrl.runs.config.grid import expand
+from offrl.runs.jobs import run_job
+from offrl.runs.jobs.packing import GB, Capacity, cut
+from offrl.runs.plan import Planner
 
 
 @pytest.mark.parametrize(
@@ -39,7 +40,7 @@ def test_dry_run_counts(train, tmp_path, arguments, trials):
         ("env=pendulum algo=dqn", "continuous actions. Use one of: bc, bcq"),
         ("env=pendulum algo=mopo algo.dynamics.elites=9", "elites"),
         ("env=pendulum algo=bc behaviour.policies=nowhere.npz", "Cannot read"),
-        ("ope=[fqe,wiz]", "ope=wiz is not valid"),
+        ("ope=[fqe,wiz]", "Unknown estimator 'wiz'. Did you mean 'wis'?"),
         ("cluster.partition=gpu", "Add cluster=slurm"),
         ("estimators.rollouts=4,8", "cannot be swept"),
         ("algo.steps=5", "Unknown setting 'algo.steps'"),
@@ -81,24 +82,15 @@ def test_bad_input_gives_one_message_before_any_work(train, tmp_path, arguments,
     assert not list(tmp_path.iterdir())
 
 
-def test_packs_fit_memory_and_count_shared_data_once(monkeypatch):
-    stage = STAGES["trial"]
-    monkeypatch.setattr(stage, "pack_key", lambda task: task.settings["width"])
-    monkeypatch.setattr(
-        stage, "cost", lambda task: Cost(0, GB, shared={task.settings["data"]: 5 * GB})
-    )
-    tasks = [
-        Task("trial", "t", {"width": width, "data": data, "seed": seed})
-        for seed in range(8)
-        for data in "ab"
-        for width in (1, 2)
-    ]
-    packs = cut(tasks, Capacity(host_bytes=GB, gpu_bytes=16 * GB, largest_pack=None))
+def test_packs_fit_memory_and_count_shared_data_once():
+    words = ["dataset.transitions=50000000", "dataset.seed=0,1"]
+    app = App.open(run_job, [*words, "seed=range(8)", "algo.hidden=[8],[9]"])
+    tasks = list(Planner().trials(expand(app)))
+    one = tasks[0].dataset.bytes
+    # Room for one dataset and a half, beside the CUDA context.
+    packs = cut(tasks, Capacity(GB, (GB + 1.5 * one) / 0.9, largest_pack=None))
     assert [len(pack) for pack in packs] == [8] * 4
-    assert all(
-        len({(task.settings["width"], task.settings["data"]) for task in pack}) == 1
-        for pack in packs
-    )
+    assert all(len({(task.dataset, str(task.learner)) for task in pack}) == 1 for pack in packs)
 
 
 def test_table5_has_the_papers_settings(train):

@@ -12,12 +12,12 @@ import pytest
 import torch
 
 from offrl import OffrlError, archive
-from offrl.report.folder import OutFolder
-from offrl.runs import devices
-from offrl.runs.app import App
-from offrl.runs.job import run_pack
-from offrl.runs.stages import STAGES
-from offrl.runs.status import status
+from offrl.cli.status import summary
+from offrl.records.folder import OutFolder
+from offrl.runs.config.app import App
+from offrl.runs.jobs import devices
+from offrl.runs.jobs.job import run_pack
+from offrl.runs.stages.trial import TrialTask
 from tests.helpers import fingerprint, results, start, switched, wait_for
 
 
@@ -70,7 +70,7 @@ def test_a_stopped_sweep_saves_and_resumes_without_repeating_work(train, tmp_pat
     (tally := switches / "tally").touch()
     sweep = start(tmp_path, *arguments)
     wait_for(lambda: len(tally.read_text()) > 20)
-    assert "1 running" in status(OutFolder(tmp_path / "out"))
+    assert "1 running" in summary(OutFolder(tmp_path / "out"))
     workers = psutil.Process(sweep.pid).children()
     if how == "ctrl-c":
         os.killpg(sweep.pid, signal.SIGINT)
@@ -81,7 +81,7 @@ def test_a_stopped_sweep_saves_and_resumes_without_repeating_work(train, tmp_pat
     if how == "ctrl-c":
         assert sweep.returncode == 130
         assert "Traceback" not in output
-    assert "0 running, 0 queued, 0 failed, 1 missing" in status(OutFolder(tmp_path / "out"))
+    assert "0 running, 0 queued, 0 failed, 1 missing" in summary(OutFolder(tmp_path / "out"))
 
     (checkpoint,) = tmp_path.glob("out/trials/*/checkpoint.safetensors")
     evaluated = archive.read_info(checkpoint, "checkpoint")["recorded"]
@@ -120,7 +120,7 @@ def test_failures_are_all_recorded_and_spoil_no_other_trial(train, tmp_path):
         record = OutFolder(tmp_path / "out").failure(trial).read_text()
         assert "RuntimeError: the pump is broken" in table.error[trial]
         assert "Traceback" in record
-    assert "2 done, 0 running, 0 queued, 6 failed" in status(OutFolder(tmp_path / "out"))
+    assert "2 done, 0 running, 0 queued, 6 failed" in summary(OutFolder(tmp_path / "out"))
 
     # A passing fault is tried again by the same command.
     again = [*arguments[:4], "+env.fault=none", "seed=0,1,2"]
@@ -141,7 +141,7 @@ def test_a_task_that_kills_its_worker_fails_alone(train, tmp_path):
 def test_a_pack_that_runs_out_of_memory_is_split(train, tmp_path, monkeypatch):
     arguments = ("seed=range(5)", "cluster.cores=1")
     train(*arguments, folder=tmp_path / "roomy")
-    run, sizes = STAGES["trial"].run, []
+    run, sizes = TrialTask.run, []
 
     def cramped(tasks, bench):
         sizes.append(len(tasks))
@@ -153,7 +153,7 @@ def test_a_pack_that_runs_out_of_memory_is_split(train, tmp_path, monkeypatch):
         assert not any(run_pack(file) for file in files)
         return []
 
-    monkeypatch.setattr(STAGES["trial"], "run", cramped)
+    monkeypatch.setattr(TrialTask, "run", cramped)
     monkeypatch.setattr(App, "launch", launch_here)
     assert train(*arguments)[0] == 0
     assert sizes == [5, 2, 3, 1, 2]

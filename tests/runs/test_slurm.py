@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from offrl import archive
-from tests.helpers import fingerprint, results, start, switched, wait_for
+from tests.helpers import fingerprint, results, start, switched, users_configs, wait_for
 from tests.runs.slurm_site import ARRAY_LIMIT, running_site
 
 pytestmark = pytest.mark.slurm
@@ -161,6 +161,13 @@ def test_a_killed_job_is_split_and_tried_again(site, submit, slow_trials, tmp_pa
     output, code = finish(sweep)
     assert code == 0, output
     assert fingerprint(tmp_path) == fingerprint(tmp_path / "undisturbed")
+
+
+def test_classes_from_outside_run_in_jobs(submit, tmp_path):
+    words = ("env=pendulum", "dataset=repeated", "algo=awac", "ope=[distance]")
+    output, code = finish(submit("--config-dir", str(users_configs(tmp_path)), *words))
+    assert code == 0, output
+    assert results(tmp_path).distance.notna().all()
 
 
 def test_a_wrong_gres_name_is_reported(submit):

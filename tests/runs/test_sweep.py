@@ -7,8 +7,10 @@ import pytest
 import yaml
 
 import offrl
-from offrl.algos import BY_KIND
-from tests.helpers import fingerprint, noise_dataset, results
+from offrl.algos import ALGORITHMS
+from offrl.evaluate.base import ESTIMATORS
+from offrl.testing.packs import noise_dataset
+from tests.helpers import BY_KIND, fingerprint, results
 
 SCHEMES = ["random", "mixed", "replay", "noisy", "expert"]
 ENVS = ["cartpole", "mountaincar", "lavagap", "dynamic_obstacles", "breakout", "space_invaders"]
@@ -77,6 +79,33 @@ def test_a_seed_fixes_a_trial_whatever_else_the_sweep_holds(train, tmp_path):
     assert all(many[name] == alone[name] for name in alone)
     # Sixteen trials, but evaluating more often leaves the weights as they were.
     assert len({tuple(weights.values()) for weights, *_ in many.values()}) == 8
+
+
+def test_another_final_score_trains_nothing_and_equals_a_fresh_trial(train, tmp_path):
+    algos = "algo=discrete_crr,dqn"
+    train(algos, "evaluation.final_episodes=5", folder=tmp_path / "fresh")
+    assert "2 rescored" in train(algos, "evaluation.final_episodes=2,3")[1]
+    output = train(algos, "evaluation.final_episodes=5")[1]
+    assert "2 rescored trials" in output
+    assert "2 trials 100%" not in output
+    fresh, rescored = fingerprint(tmp_path / "fresh"), fingerprint(tmp_path)
+    assert len(rescored) == 6
+    assert all(rescored[name] == fresh[name] for name in fresh)
+    assert len(list(tmp_path.glob("out/trials/*/snapshots/20.safetensors"))) == 6
+
+
+def test_a_raised_recipe_redoes_only_its_own_work_and_is_reported_apart(
+    train, tmp_path, monkeypatch
+):
+    train("algo=dqn,discrete_bc", "ope=[wis,distance]")
+    before = stamps(tmp_path)
+    monkeypatch.setattr(ALGORITHMS["discrete_bc"], "recipe", 2)
+    monkeypatch.setattr(ESTIMATORS["wis"], "recipe", 2)
+    output = train("algo=dqn,discrete_bc", "ope=[wis,distance]")[1]
+    assert "2 trials, 1 already done" in output
+    assert "6 estimates" in output  # four of the new trial, and WIS's two of the other
+    assert len(stamps(tmp_path)) == len(before) + 1
+    assert "discrete_bc (recipe=2)" in (tmp_path / "out" / "report.html").read_text()
 
 
 def test_a_file_is_known_by_its_content_and_needs_no_simulator(train, tmp_path):

@@ -5,7 +5,7 @@ import pandas as pd
 from wandb.proto.wandb_internal_pb2 import Record
 
 from offrl.cli import main
-from offrl.runs.dashboard import workspace
+from offrl.cli.dashboard import workspace
 from tests.helpers import ENVIRON, ROOT, results, start
 
 
@@ -80,6 +80,15 @@ def test_a_broken_wandb_stops_nothing_and_the_sweep_can_be_uploaded_later(tmp_pa
     assert [run["id"] for run in offline_runs(tmp_path)] == list(results(tmp_path).index)
 
 
-def test_the_dashboard_serialises_with_our_metrics():
-    model = workspace("team", "offrl")._to_model().model_dump_json()
-    assert all(name in model for name in ("normalized_score", "saco", "td_loss", "group"))
+def test_the_dashboard_shows_only_what_runs_log(train, tmp_path):
+    assert train("algo=discrete_bcq,discrete_crr", "wandb.mode=offline")[0] == 0
+    logged = {key for run in offline_runs(tmp_path) for key in run["summary"] | run["history"][0]}
+    view = workspace("team", "offrl")
+    shown = set()
+    for panel in (panel for section in view.sections for panel in section.panels):
+        for axis in filter(None, (getattr(panel, key, None) for key in ("x", "y", "z", "metrics"))):
+            names = axis if isinstance(axis, list) else [axis]
+            shown |= {getattr(each, "name", each) for each in names}
+    assert len(shown) > 5
+    assert shown <= logged
+    assert "group" in view._to_model().model_dump_json()

@@ -3,14 +3,16 @@ import pytest
 import torch
 
 from offrl import Dataset, Discrete, OffrlError
+from offrl.collect.behaviours import uniform
 from offrl.collect.episodes import collect, generator
-from offrl.collect.schemes import uniform
-from offrl.envs.simulators import Environment, InProcess
+from offrl.envs.environment import Environment
+from offrl.envs.simulators import InProcess
 from offrl.nn import Members
-from offrl.training.logged import LoggedData
+from offrl.testing.packs import noise_dataset
+from offrl.training.logged import LoggedData, Protocol
 from offrl.training.scaling import reward_unit
 from offrl.training.validation import Holdout
-from tests.helpers import make_run, noise_dataset, settings
+from tests.helpers import NORMALIZED, make_run, settings
 
 # Steps 0-1 terminate, 2-3 hit a time limit, and 4-5 are cut. The observation is the step's number.
 STEPS = np.arange(6)
@@ -26,7 +28,9 @@ def seen(column, dataset=THREE_ENDINGS, **options):
 
 def test_only_a_termination_stops_the_bootstrap_unless_told_otherwise():
     assert {step for step, end in seen("terminated").items() if end} == {1}
-    assert {step for step, end in seen("terminated", time_limits_end=True).items() if end} == {1, 3}
+    assert {
+        step for step, end in seen("terminated", protocol=Protocol("terminal")).items() if end
+    } == {1, 3}
 
 
 def test_steps_without_a_next_action_are_left_out():
@@ -48,15 +52,15 @@ def test_returns_to_go_leave_out_the_unfinished_episode():
 
 def test_a_shared_dataset_is_held_once_and_scaled_by_its_own_statistics():
     small, large = noise_dataset("discrete", 0), noise_dataset("discrete", 9)
-    data = LoggedData([small, large, small], Members([0, 1, 2]), normalize=True)
+    data = LoggedData([small, large, small], Members([0, 1, 2]), protocol=NORMALIZED)
     assert len(data.observations) == len(small.observations) + len(large.observations)
     obs = data.sample(5000).obs
     torch.testing.assert_close(obs.mean(1), torch.zeros(3, 5), atol=0.1, rtol=0)
     torch.testing.assert_close(obs.std(1), torch.ones(3, 5), atol=0.1, rtol=0)
 
 
-@pytest.mark.parametrize(("time_limits_end", "value"), [(False, 10), (True, 3.57)])
-def test_a_time_limit_is_not_the_end_of_the_task(time_limits_end, value):
+@pytest.mark.parametrize(("time_limits", "value"), [("bootstrap", 10), ("terminal", 3.57)])
+def test_a_time_limit_is_not_the_end_of_the_task(time_limits, value):
     # One state that pays 1, logged in pieces of 5 steps. With cuts as ends, Q = 1 + 0.9 * 0.8 Q.
     zeros = np.zeros(100)
     data = Dataset.from_arrays(
@@ -69,7 +73,7 @@ def test_a_time_limit_is_not_the_end_of_the_task(time_limits_end, value):
         action_space=Discrete((0,)),
     )
     values = settings("qrdqn", discount=0.9, lr=0.01, target_period=10, quantiles=16)
-    run = make_run("qrdqn", [values], [data], [0], [1000], time_limits_end=time_limits_end)
+    run = make_run("qrdqn", [values], [data], [0], [1000], protocol=Protocol(time_limits))
     run.train()
     assert run.learner.policy(torch.ones(1, 1, 1)).values.item() == pytest.approx(value, rel=0.1)
 

@@ -11,8 +11,11 @@ from offrl.training.validation import Best
 
 class BC(Agent):
     cfg: CloningConfig
+    actions = "continuous"
     needs = "action"
     acting = ("best",)
+    wants_held_out = True
+    keeps = "best.network"
 
     def __init__(self, cfg: CloningConfig, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
@@ -34,5 +37,5 @@ class BC(Agent):
         def squared_error(batch: Batch) -> Tensor:
             return (self.actor(batch.obs).mode - batch.action).square()
 
-        self.best.offer(self.actor, (data.held_out or data).summary(squared_error).mean.mean(-1))
+        self.best.offer(self.actor, data.held_out.summary(squared_error).mean.mean(-1))
         return False

@@ -30,6 +30,7 @@ class Config(PolyakConfig):
 
 class BCQ(Agent):
     cfg: Config
+    actions = "continuous"
     acting = ("vae", "perturb", "q", "latents")
     latents: Tensor
 

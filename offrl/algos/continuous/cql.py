@@ -39,6 +39,7 @@ def conservative_gap(logged: Tensor, drawn: Tensor, log_density: Tensor, variant
 
 class CQL(Agent):
     cfg: Config
+    actions = "continuous"
     acting = ("actor",)
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:

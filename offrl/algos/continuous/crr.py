@@ -11,7 +11,8 @@ from offrl.algos.bellman import ActorCriticConfig, backup
 from offrl.data.spaces import Spec
 from offrl.models.actors import SquashedActor
 from offrl.models.critics import repeat
-from offrl.nn import MLP, Adam, Fixed, Members, Target
+from offrl.models.networks import network
+from offrl.nn import Adam, Fixed, Members, Target
 from offrl.training import Agent, Choice, Count, Metrics, Source, each
 
 
@@ -41,14 +42,17 @@ def regression_weight(value: Tensor, drawn: Tensor, baseline: Choice, weight: Ch
 
 class CRR(Agent):
     cfg: Config
+    actions = "continuous"
     acting = ("actor",)
     atoms: Tensor
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
         self.actor = SquashedActor(members, spec, cfg.hidden)
-        inputs = spec.obs_dim + spec.num_actions
-        self.z = MLP(members, inputs, cfg.critic_hidden, cfg.atoms, "leaky_relu")
+        size = spec.num_actions
+        self.z = network(
+            members, spec, cfg.critic_hidden, cfg.atoms, "leaky_relu", extra_inputs=size
+        )
         self.actor_target = Target(self.actor, cfg.target_period)
         self.z_target = Target(self.z, cfg.target_period)
         self.actor_optimizer = Adam(self.actor.parameters(), cfg.actor_lr)

@@ -8,7 +8,8 @@ from torch import Tensor
 from offrl.algos.bellman import PolyakConfig, backup
 from offrl.data.spaces import Spec
 from offrl.models.critics import TwinQ, squared_errors
-from offrl.nn import MLP, Adam, Fixed, Gaussian, Members, Target
+from offrl.models.networks import network
+from offrl.nn import Adam, Fixed, Gaussian, Members, Target
 from offrl.training import Agent, Fraction, Metrics, NonNegative, Source
 
 
@@ -24,13 +25,14 @@ def expectile_loss(error: Tensor, expectile: Tensor) -> Tensor:
 
 class IQL(Agent):
     cfg: Config
+    actions = "continuous"
     acting = ("actor",)
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
-        self.actor = MLP(members, spec.obs_dim, cfg.hidden, spec.num_actions, "relu")
+        self.actor = network(members, spec, cfg.hidden, spec.num_actions, "relu")
         self.log_std = torch.nn.Parameter(members.full(0, 1, spec.num_actions))
-        self.v = MLP(members, spec.obs_dim, cfg.critic_hidden, 1, "relu")
+        self.v = network(members, spec, cfg.critic_hidden, 1, "relu")
         self.q = TwinQ(members, spec, cfg.critic_hidden)
         self.q_target = Target(self.q)
         self.actor_optimizer = Adam([*self.actor.parameters(), self.log_std], cfg.actor_lr)

@@ -9,9 +9,10 @@ from offrl.algos.bellman import PolyakConfig, backup
 from offrl.data.spaces import Spec
 from offrl.models.actors import Perturbation
 from offrl.models.critics import TwinQ, soft_minimum, squared_errors
+from offrl.models.networks import network
 from offrl.models.vae import VAE, VAEConfig
-from offrl.nn import MLP, Adam, Fixed, Members, Target
-from offrl.training import Agent, Metrics, NonNegative, Source
+from offrl.nn import Adam, Fixed, Members, Target
+from offrl.training import Agent, Metrics, NonNegative, Pretrained, Source
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Config(PolyakConfig):
 class LatentActor(nn.Module):
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__()
-        self.latent = MLP(members, spec.obs_dim, cfg.hidden, 2 * spec.num_actions, "relu")
+        self.latent = network(members, spec, cfg.hidden, 2 * spec.num_actions, "relu")
         self.perturb = Perturbation(members, spec, cfg.hidden, cfg.perturbation)
 
     def forward(self, obs: Tensor, vae: VAE) -> Tensor:
@@ -32,8 +33,9 @@ class LatentActor(nn.Module):
 
 class PLAS(Agent):
     cfg: Config
+    actions = "continuous"
     acting = ("actor", "vae")
-    pretrained = (("vae", "vae"),)
+    pretrained = (Pretrained("vae", "vae"),)
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)

@@ -12,6 +12,7 @@ from offrl.training import Agent, Metrics, Source
 
 class SAC(Agent):
     cfg: PolyakConfig
+    actions = "continuous"
     acting = ("actor",)
 
     def __init__(self, cfg: PolyakConfig, spec: Spec, members: Members) -> None:

@@ -8,7 +8,8 @@ from torch import Tensor
 from offrl.algos.bellman import PolyakConfig, backup
 from offrl.data.spaces import Spec
 from offrl.models.critics import TwinQ, squared_errors
-from offrl.nn import MLP, Adam, Fixed, Members, Target
+from offrl.models.networks import network
+from offrl.nn import Adam, Fixed, Members, Target
 from offrl.training import Agent, Metrics, NonNegative, Source
 
 
@@ -27,12 +28,13 @@ def regularised_loss(value: Tensor, action: Tensor, logged: Tensor, weight: Tens
 
 class TD3BC(Agent):
     cfg: Config
+    actions = "continuous"
     acting = ("actor",)
     steps_per_update = 2  # of the critics, for one of the actor
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
-        self.actor = MLP(members, spec.obs_dim, cfg.hidden, spec.num_actions, "relu")
+        self.actor = network(members, spec, cfg.hidden, spec.num_actions, "relu")
         self.q = TwinQ(members, spec, cfg.critic_hidden)
         self.actor_target, self.q_target = Target(self.actor), Target(self.q)
         self.actor_optimizer = Adam(self.actor.parameters(), cfg.actor_lr)

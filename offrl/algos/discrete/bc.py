@@ -6,7 +6,8 @@ from typing import Literal
 from torch import Tensor
 
 from offrl.data.spaces import Spec
-from offrl.nn import MLP, Adam, Categorical, Distribution, Greedy, Members
+from offrl.models.networks import network
+from offrl.nn import Adam, Categorical, Distribution, Greedy, Members
 from offrl.training import Agent, Count, Metrics, Positive, Source, Widths
 
 
@@ -20,12 +21,13 @@ class Config:
 
 class DiscreteBC(Agent):
     cfg: Config
+    actions = "discrete"
     needs = "action"
     acting = ("actor",)
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
-        self.actor = MLP(members, spec.obs_dim, cfg.hidden, spec.num_actions)
+        self.actor = network(members, spec, cfg.hidden, spec.num_actions)
         self.optimizer = Adam(self.actor.parameters(), cfg.lr)
 
     def policy(self, obs: Tensor) -> Distribution:

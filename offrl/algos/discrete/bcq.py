@@ -9,7 +9,8 @@ from torch import Tensor
 
 from offrl.algos.bellman import TargetConfig, backup, huber
 from offrl.data.spaces import Spec
-from offrl.nn import MLP, Adam, Categorical, Greedy, Members, Target, per_member, pick
+from offrl.models.networks import network
+from offrl.nn import Adam, Categorical, Greedy, Members, Target, per_member, pick
 from offrl.training import Agent, Metrics, NonNegative, Source, each
 
 
@@ -26,14 +27,18 @@ def allowed(logits: Tensor, threshold: Tensor) -> Tensor:
 
 class DiscreteBCQ(Agent):
     cfg: Config
+    actions = "discrete"
     acting = ("q", "behaviour")
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
-        self.q = MLP(members, spec.obs_dim, cfg.hidden, spec.num_actions)
-        self.behaviour = MLP(members, spec.obs_dim, cfg.hidden, spec.num_actions)
+        self.q = network(members, spec, cfg.hidden, spec.num_actions)
+        self.behaviour = network(members, spec, cfg.hidden, spec.num_actions)
         self.q_target = Target(self.q, cfg.target_period)
         self.optimizer = Adam([*self.q.parameters(), *self.behaviour.parameters()], cfg.lr)
+
+    def q_values(self, obs: Tensor) -> Tensor:
+        return self.q(obs)
 
     def policy(self, obs: Tensor) -> Greedy:
         permitted = allowed(self.behaviour(obs), self.cfg.threshold)

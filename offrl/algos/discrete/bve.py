@@ -8,22 +8,24 @@ from torch import Tensor
 
 from offrl.algos.bellman import ValueConfig, backup, huber
 from offrl.data.spaces import Spec
-from offrl.nn import MLP, Adam, Greedy, Members, pick
+from offrl.models.networks import network
+from offrl.nn import Adam, Members, pick
 from offrl.training import Agent, Metrics, Source
 
 
 class BVE(Agent):
     cfg: ValueConfig
+    actions = "discrete"
     needs = "next_action"
     acting = ("q",)
 
     def __init__(self, cfg: ValueConfig, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
-        self.q = MLP(members, spec.obs_dim, cfg.hidden, spec.num_actions)
+        self.q = network(members, spec, cfg.hidden, spec.num_actions)
         self.optimizer = Adam(self.q.parameters(), cfg.lr)
 
-    def policy(self, obs: Tensor) -> Greedy:
-        return Greedy(self.q(obs))
+    def q_values(self, obs: Tensor) -> Tensor:
+        return self.q(obs)
 
     def update(self, data: Source) -> Metrics:
         batch = data.sample(self.cfg.batch_size)

@@ -11,7 +11,8 @@ from torch import Tensor
 
 from offrl.algos.bellman import TargetConfig, backup, huber
 from offrl.data.spaces import Spec
-from offrl.nn import MLP, Adam, Categorical, Distribution, Greedy, Members, Target, pick
+from offrl.models.networks import network
+from offrl.nn import Adam, Categorical, Distribution, Greedy, Members, Target, pick
 from offrl.training import Agent, Choice, Count, Metrics, Source, each
 
 
@@ -31,12 +32,13 @@ def advantage(q: Tensor, action: Tensor, drawn: Tensor, baseline: Choice) -> Ten
 
 class DiscreteCRR(Agent):
     cfg: Config
+    actions = "discrete"
     acting = ("actor",)
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
-        self.actor = MLP(members, spec.obs_dim, cfg.hidden, spec.num_actions)
-        self.q = MLP(members, spec.obs_dim, cfg.hidden, spec.num_actions)
+        self.actor = network(members, spec, cfg.hidden, spec.num_actions)
+        self.q = network(members, spec, cfg.hidden, spec.num_actions)
         self.actor_target = Target(self.actor, cfg.target_period)
         self.q_target = Target(self.q, cfg.target_period)
         self.optimizer = Adam([*self.actor.parameters(), *self.q.parameters()], cfg.lr)

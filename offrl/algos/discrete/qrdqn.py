@@ -7,7 +7,8 @@ from torch import Tensor
 
 from offrl.algos.bellman import TargetConfig, backup
 from offrl.data.spaces import Spec
-from offrl.nn import MLP, Adam, Greedy, Members, Target, pick
+from offrl.models.networks import network
+from offrl.nn import Adam, Members, Target, pick
 from offrl.training import Agent, Count, Metrics, Source
 
 
@@ -35,16 +36,17 @@ def quantile_loss(predicted: Tensor, target: Tensor) -> Tensor:
 
 class QRDQN(Agent):
     cfg: Config
+    actions = "discrete"
     acting = ("z",)
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
-        self.z = MLP(members, spec.obs_dim, cfg.hidden, (spec.num_actions, cfg.quantiles))
+        self.z = network(members, spec, cfg.hidden, (spec.num_actions, cfg.quantiles))
         self.z_target = Target(self.z, cfg.target_period)
         self.optimizer = Adam(self.z.parameters(), cfg.lr)
 
-    def policy(self, obs: Tensor) -> Greedy:
-        return Greedy(self.z(obs).mean(-1))
+    def q_values(self, obs: Tensor) -> Tensor:
+        return self.z(obs).mean(-1)
 
     def update(self, data: Source) -> Metrics:
         batch = data.sample(self.cfg.batch_size)

@@ -7,7 +7,8 @@ from torch import Tensor
 
 from offrl.algos.bellman import TargetConfig, double_q_target, huber
 from offrl.data.spaces import Spec
-from offrl.nn import MLP, Adam, Greedy, Members, Target, pick
+from offrl.models.networks import network
+from offrl.nn import MLP, Adam, Members, Target, pick
 from offrl.training import Agent, Count, Metrics, Source
 
 
@@ -16,32 +17,30 @@ class Config(TargetConfig):
     heads: Count
 
 
-class Heads(MLP):
-    """A Q-network with several heads, of which it returns a mixture."""
+def mixed(q: MLP, obs: Tensor, mixture: Tensor | None = None) -> Tensor:
+    """The heads of `q` at [M, B, D], weighted by [M, heads] or else equally: [M, B, A]."""
 
-    def forward(self, obs: Tensor, mixture: Tensor | None = None) -> Tensor:  # type: ignore[override]
-        """[M, B, D] and weights [M, heads] -> [M, B, A]. Without weights, the mean."""
+    # The heads are linear, so mixing their weights is the same and far cheaper.
+    def mix(weights: Tensor) -> Tensor:
+        heads = weights.unflatten(-1, q.outputs)  # [M, inputs, A, heads]
+        return heads.mean(-1) if mixture is None else (heads * mixture[:, None, None]).sum(-1)
 
-        # The heads are linear, so mixing their weights is the same and far cheaper.
-        def mix(weights: Tensor) -> Tensor:
-            heads = weights.unflatten(-1, self.outputs)  # [M, inputs, A, heads]
-            return heads.mean(-1) if mixture is None else (heads * mixture[:, None, None]).sum(-1)
-
-        return torch.baddbmm(mix(self.last.bias), self.features(obs), mix(self.last.weight))
+    return torch.baddbmm(mix(q.last.bias), q.features(obs), mix(q.last.weight))
 
 
 class REM(Agent):
     cfg: Config
+    actions = "discrete"
     acting = ("q",)
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
-        self.q = Heads(members, spec.obs_dim, cfg.hidden, (spec.num_actions, cfg.heads))
+        self.q = network(members, spec, cfg.hidden, (spec.num_actions, cfg.heads))
         self.q_target = Target(self.q, cfg.target_period)
         self.optimizer = Adam(self.q.parameters(), cfg.lr)
 
-    def policy(self, obs: Tensor) -> Greedy:
-        return Greedy(self.q(obs))
+    def q_values(self, obs: Tensor) -> Tensor:
+        return mixed(self.q, obs)
 
     def update(self, data: Source) -> Metrics:
         batch = data.sample(self.cfg.batch_size)
@@ -49,11 +48,11 @@ class REM(Agent):
         mixture = self.noise.uniform(self.cfg.heads)
         mixture = mixture / mixture.sum(-1, keepdim=True)
         with torch.no_grad():
-            chooser = self.q(batch.next_obs, mixture)
-            judge = self.q_target(batch.next_obs, mixture)
+            chooser = mixed(self.q, batch.next_obs, mixture)
+            judge = mixed(self.q_target.network, batch.next_obs, mixture)
             target = double_q_target(batch, self.cfg.discount, chooser, judge)
 
-        value = pick(self.q(batch.obs, mixture), batch.action)
+        value = pick(mixed(self.q, batch.obs, mixture), batch.action)
         td_loss = huber(value, target)
         self.optimizer.minimize(td_loss)
         return {"td_loss": td_loss, "value": value}

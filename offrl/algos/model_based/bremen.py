@@ -13,7 +13,8 @@ from offrl.data.spaces import Spec
 from offrl.data.termination import Termination
 from offrl.models.actors import CloningConfig, GaussianActor
 from offrl.models.dynamics import Dynamics, DynamicsConfig
-from offrl.nn import MLP, Adam, Fixed, Gaussian, Members
+from offrl.models.networks import network
+from offrl.nn import Adam, Fixed, Gaussian, Members
 from offrl.training import (
     Agent,
     Batch,
@@ -22,6 +23,7 @@ from offrl.training import (
     Fraction,
     Metrics,
     Positive,
+    Pretrained,
     Source,
     Widths,
     each,
@@ -53,8 +55,9 @@ class Config:
 
 class BREMEN(Agent):
     cfg: Config
+    actions = "continuous"
     acting = ("actor",)
-    pretrained = (("dynamics", "dynamics"), ("cloning", "actor"))
+    pretrained = (Pretrained("dynamics", "dynamics"), Pretrained("cloning", "actor"))
     capturable = False
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
@@ -62,7 +65,7 @@ class BREMEN(Agent):
         self.rows = max(1, cfg.batch_size // cfg.horizon)
         self.dynamics = Dynamics(members, spec, cfg.dynamics).requires_grad_(False)
         self.actor = GaussianActor(members, spec, cfg.cloning.hidden)
-        self.v = MLP(members, spec.obs_dim, cfg.critic_hidden, 1, "leaky_relu")
+        self.v = network(members, spec, cfg.critic_hidden, 1, "leaky_relu")
         self.v_optimizer = Adam(self.v.parameters(), cfg.critic_lr, weight_decay=1e-3)
 
     def policy(self, obs: Tensor) -> Fixed:

@@ -18,7 +18,17 @@ from offrl.data.termination import Termination
 from offrl.models.actors import SquashedActor
 from offrl.models.dynamics import Dynamics, DynamicsConfig
 from offrl.nn import Fixed, Members
-from offrl.training import Agent, Batch, Choice, Count, Metrics, NonNegative, Source, each
+from offrl.training import (
+    Agent,
+    Batch,
+    Choice,
+    Count,
+    Metrics,
+    NonNegative,
+    Pretrained,
+    Source,
+    each,
+)
 from offrl.training.buffer import Buffer
 
 _AT_ONCE = 2048  # rollouts, which bounds the memory
@@ -39,8 +49,9 @@ class Config(PolyakConfig):
 
 class MOPO(Agent):
     cfg: Config
+    actions = "continuous"
     acting = ("actor",)
-    pretrained = (("dynamics", "dynamics"),)
+    pretrained = (Pretrained("dynamics", "dynamics"),)
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from offrl.data.readers.formats import source_files
 from offrl.data.readers.log import Log
@@ -17,16 +17,21 @@ _NO_OPTIONS = ReadOptions()
 
 
 def read_log(
-    path: str | os.PathLike[str],
+    source: Any,
     options: ReadOptions = _NO_OPTIONS,
     *,
     space: "Discrete | Box | None" = None,
     time_limit: int | None = None,
     terminal_rule: "TerminalRule | None" = None,
 ) -> Log:
-    """Read a file or a Minari folder. The keywords describe an environment; `options` win."""
+    """Read a path or a DataFrame. The keywords describe an environment; `options` win."""
     # Imported here, so that the options can be checked without loading the numerical libraries.
     from offrl.data.readers.building import declare
     from offrl.data.readers.dispatch import read
 
-    return read(Path(path), options, declare(options, space, time_limit, terminal_rule))
+    declared = declare(options, space, time_limit, terminal_rule)
+    if isinstance(source, str | os.PathLike):
+        return read(Path(source).expanduser(), options, declared)
+    from offrl.data.readers.table.steps import read_frame
+
+    return read_frame(source, options, declared)

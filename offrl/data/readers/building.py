@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from offrl.data.arrays import assemble
-from offrl.data.arrays.remarks import remarks
 from offrl.data.arrays.steps import Declared, Steps, TerminalRule
 from offrl.data.arrays.values import BadValueError, listed
 from offrl.data.dataset import Dataset
@@ -75,7 +74,7 @@ def build(
         "action_names": _each(names["action"], fields["actions"][0].size),
     }
     dataset = Dataset(**fields, provenance=provenance)
-    notes = [*notes, *more, *remarks(dataset)]
+    notes = [*notes, *more, *dataset.remarks()]
     return Log(dataset, len(dataset), notes, unsettled and f"{path}: {unsettled}")
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from offrl.data.arrays.steps import Declared
 from offrl.data.readers import formats
@@ -24,13 +23,7 @@ def read(path: Path, options: ReadOptions, declared: Declared) -> Log:
 
             _refuse(path, options, "columns", "time_limit", "ends")
             return read_own(path, replace(declared, time_limit=None))
-        with TemporaryDirectory(prefix="offrl") as scratch:
-            # Under this plain name, DuckDB cannot take the path for a pattern or an address.
-            content = Path(scratch) / "log"
-            if formats.format_of(path, path) == "gzip":
-                formats.unpack(path, content)
-            else:
-                content.symlink_to(path.resolve())
+        with formats.unpacked(path) as content:
             return _read_file(path, content, options, declared)
     except OSError as error:
         raise OffrlError(f"Cannot read {path}: {error.strerror or error}.") from error
@@ -49,7 +42,7 @@ def _read_file(path: Path, content: Path, options: ReadOptions, declared: Declar
     if kind in containers.OPENERS:
         with containers.OPENERS[kind](path, content) as arrays:
             return layouts.read_arrays(path, kind, arrays, options, declared)
-    from offrl.data.readers.table import read_table
+    from offrl.data.readers.table.steps import read_table
 
     return read_table(path, content, kind, options, declared)
 

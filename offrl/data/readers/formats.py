@@ -3,7 +3,10 @@
 import gzip
 import os
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from offrl.errors import OffrlError
 
@@ -74,7 +77,20 @@ def format_of(path: Path, content: Path) -> str:
     return "json" if text.removeprefix(b"[").lstrip().startswith(b"{") else "csv"
 
 
-def unpack(path: Path, target: Path) -> None:
+@contextmanager
+def unpacked(path: Path) -> Iterator[Path]:
+    """The file's content, in a scratch folder."""
+    with TemporaryDirectory(prefix="offrl") as scratch:
+        # Under this plain name, DuckDB cannot take the path for a pattern or an address.
+        content = Path(scratch) / "log"
+        if format_of(path, path) == "gzip":
+            _unpack(path, content)
+        else:
+            content.symlink_to(path.resolve())
+        yield content
+
+
+def _unpack(path: Path, target: Path) -> None:
     most = min(SIZE_LIMIT, max(_ALWAYS_UNPACKED, _MOST_EXPANSION * path.stat().st_size))
     try:
         with gzip.open(path) as packed, target.open("wb") as plain:

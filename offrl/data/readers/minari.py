@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from offrl.data.arrays.remarks import remarks
 from offrl.data.arrays.steps import Declared
+from offrl.data.minari import REFERENCES
 from offrl.data.readers.building import build
 from offrl.data.readers.containers import Hdf5, open_hdf5
 from offrl.data.readers.formats import damaged
@@ -24,7 +24,6 @@ _ARRAYS = {
     "terminated": "terminations",
     "truncated": "truncations",
 }
-_REFERENCES = {"ref_min_score": "random_return", "ref_max_score": "online_return"}
 
 
 def read_minari(path: Path, description: Path, data: Path, declared: Declared) -> Log:
@@ -38,9 +37,9 @@ def read_minari(path: Path, description: Path, data: Path, declared: Declared) -
         stored = Spec.from_json(ours["spec"]).actions if ours else _space(path, action_space)
         parts = _parts("observations", obs_space)
         notes = ["Text in the observations is left out."] * ('"Text"' in json.dumps(obs_space))
-        references = {
+        references: Any = {
             name: float(metadata[key])
-            for key, name in _REFERENCES.items()
+            for key, name in REFERENCES.items()
             if metadata.get(key) is not None and math.isfinite(metadata[key])
         }
     except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -144,6 +143,6 @@ def _restored(log: Log, ours: dict[str, Any], marks: list[dict[str, Any]]) -> Lo
         provenance=log.dataset.provenance | ours["provenance"] | {"format": "minari"},
         measures=ours["measures"],
     )
-    outdated = remarks(log.dataset)
-    notes = [note for note in log.notes if note not in outdated] + remarks(dataset)
+    outdated = log.dataset.remarks()
+    notes = [note for note in log.notes if note not in outdated] + dataset.remarks()
     return replace(log, dataset=dataset, notes=notes)

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from offrl.data.arrays.actions import encode_actions
-from offrl.data.arrays.remarks import remarks
 from offrl.data.arrays.steps import Declared
 from offrl.data.file import load_dataset
 from offrl.data.readers.log import Log
@@ -29,4 +28,4 @@ def read_own(path: Path, declared: Declared) -> Log:
             raise OffrlError(f"{path}: {error}") from None
         dataset = replace(dataset, spec=replace(dataset.spec, actions=space), actions=actions)
     dataset = replace(dataset, provenance={"format": "offrl"} | dataset.provenance)
-    return Log(dataset, len(dataset), notes + remarks(dataset))
+    return Log(dataset, len(dataset), notes + dataset.remarks())

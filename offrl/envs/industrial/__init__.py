@@ -16,12 +16,6 @@ SIMULATORS: dict[str, Callable[..., Batched]] = {
     "citylearn": CityLearn,
     "citylearn_neorl": CityLearnNeoRL,
 }
-# Observations, actions and steps of the tasks whose data must be fetched, with their makers' data.
-DOWNLOADED = {
-    "finance": (181, 30, 2516),
-    "citylearn": (74, 14, 1000),
-    "citylearn_neorl": (74, 14, 1000),
-}
 
 
 def make_simulator(name: str, **options: Any) -> Batched:

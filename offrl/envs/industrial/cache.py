@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from offrl import archive
 from offrl.archive import Arrays
 from offrl.errors import OffrlError, WriteError
-from offrl.files import digest
+from offrl.files import digest, file_hash
 
 CONVERSION_VERSION = 1  # raise it when a converter's output changes
 _KIND = "simulator_data"
@@ -50,13 +50,9 @@ def stamp(path: Path) -> Stamp:
 @lru_cache(maxsize=256)
 def checksum(file: Stamp, method: str = "sha256") -> str:
     """`method` is "sha256", or "git" for the id of a git blob."""
-    try:
-        content = file.path.read_bytes()
-    except OSError as error:
-        raise OffrlError(f"Cannot read {file.path}: {error.strerror}.") from error
     if method == "git":
-        return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
-    return hashlib.sha256(content).hexdigest()
+        return file_hash(file.path, "sha1", b"blob %d\0" % file.path.stat().st_size).hex()
+    return file_hash(file.path).hex()
 
 
 def fingerprint(arrays: Arrays) -> str:

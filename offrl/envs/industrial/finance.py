@@ -14,7 +14,7 @@ from offrl.archive import Arrays
 from offrl.envs.industrial.base import Batched
 from offrl.envs.industrial.cache import Stamp, converted, fingerprint, local_path, stamp
 from offrl.envs.industrial.download import fetch
-from offrl.envs.industrial.prices import INDICATORS, read_prices
+from offrl.envs.industrial.indicators import INDICATORS
 from offrl.errors import OffrlError
 
 TABLE = "train.csv"
@@ -99,6 +99,8 @@ def _buy(orders: np.ndarray, prices: np.ndarray, cash: np.ndarray) -> tuple[np.n
 @lru_cache(maxsize=4)
 def _market(table: Stamp) -> Market:
     def convert() -> Arrays:
+        from offrl.envs.industrial.prices import read_prices  # loads DuckDB, which is slow
+
         series, tickers = read_prices(table.path)
         return series | {"tickers": np.frombuffer(json.dumps(tickers).encode(), np.uint8)}
 

@@ -4,6 +4,8 @@ import numpy as np
 
 WINDOW = 30
 
+INDICATORS = ("macd", "rsi_30", "cci_30", "dx_30")
+
 
 def macd(close: np.ndarray) -> np.ndarray:
     return _smooth(close, 2 / 13) - _smooth(close, 2 / 27)

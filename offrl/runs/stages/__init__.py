@@ -1,16 +1,11 @@
-"""What each stage does with a pack of its tasks."""
+"""One class for each kind of task: how it is planned, what it costs, and how a pack of it runs."""
 
-from offrl.runs.stages.base import Stage
-from offrl.runs.stages.behaviour import BehaviourStage
-from offrl.runs.stages.dataset import DatasetStage
-from offrl.runs.stages.estimate import EstimateStage
-from offrl.runs.stages.model import ModelStage
-from offrl.runs.stages.trial import TrialStage
-
-STAGES: dict[str, Stage] = {
-    "behaviour": BehaviourStage(),
-    "dataset": DatasetStage(),
-    "model": ModelStage(),
-    "trial": TrialStage(),
-    "estimate": EstimateStage(),
+# In the order in which their waves run, with what the progress bars call their tasks.
+STAGES = {
+    "behaviour": "behaviour policies",
+    "dataset": "datasets",
+    "model": "models",
+    "trial": "trials",
+    "play": "rescored trials",
+    "estimate": "estimates",
 }

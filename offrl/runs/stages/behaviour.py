@@ -1,150 +1,217 @@
 """The policies that make the data, and their log: from an online run, or from a user's files."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
 
-from offrl.algos.policy import load_agents, save_policy
 from offrl.archive import Arrays
+from offrl.checks import Tree
+from offrl.collect.behaviour_run import (
+    REPLAY,
+    SUMMARY,
+    BehaviourSummary,
+    level_policies,
+    policy_file,
+)
+from offrl.collect.behaviours import in_turn, noisy, uniform
 from offrl.collect.episodes import collect, generator
-from offrl.collect.learners import LEARNERS
+from offrl.collect.learners import LEARNERS, Online
 from offrl.collect.online import OnlineRun
-from offrl.collect.schemes import in_turn, level_policies, noisy, uniform
 from offrl.data.dataset import Dataset
 from offrl.data.file import save_dataset
+from offrl.envs.environment import Environment
 from offrl.envs.rollouts import ROUND
 from offrl.envs.simulators import Simulators
 from offrl.envs.workers import open_simulators
+from offrl.errors import OffrlError
 from offrl.evaluate.online import online_returns
-from offrl.files import write_json
+from offrl.files import content_hash, write_json
 from offrl.nn import Members
-from offrl.runs.sources import open_supplied
-from offrl.runs.stages.base import Cost, Stage, transition_bytes
-from offrl.runs.tasks import Task, environment
-from offrl.runs.workbench import Workbench
+from offrl.policy.file import load_agent, save_policy
+from offrl.policy.imported import import_actor
+from offrl.runs.config.trial import TrialConfig
+from offrl.runs.stages.task import Cost, Env, Named, Note, Task
+from offrl.runs.stages.workbench import Workbench
+from offrl.training import Agent
 from offrl.training.buffer import Buffer
 from offrl.training.footprint import footprint
 from offrl.training.loop import evaluation_marks
 from offrl.training.scaling import fit_scales
+from offrl.training.settings import checked, stack
 
 _PROBE_STEPS = 1000  # at least; random steps that give the scales
 _KEPT_POLICIES = 13
-Made = Iterator[tuple[Task, Dataset, dict[str, Any]]]  # with its log, and its policies' returns
 
 
-def policy_file(folder: Path, index: int) -> Path:
-    return folder / "policies" / f"{index}.safetensors"
+class BehaviourTask(Task):
+    stage = "behaviour"
+
+    steps: int
+    episodes: int
+    env: Env
+    seed: int
+
+    @property
+    def name(self) -> str:
+        return self.env.name
+
+    def outputs(self) -> Sequence[str]:
+        return REPLAY, SUMMARY
+
+    def simulator(self) -> Environment:
+        return self.env
+
+    def cost(self) -> Cost:
+        log = self.steps * self.env.transition_bytes
+        return Cost(disk=log, device=1, host=2 * log, steps=self.steps)
+
+    def _open(self, count: int, bench: Workbench) -> closing[Simulators]:
+        return closing(open_simulators(self.env, bench.cores, count * min(ROUND, self.episodes)))
+
+    def _finish(
+        self, log: Dataset, curve: BehaviourSummary, simulators: Simulators, bench: Workbench
+    ) -> None:
+        random, folder = generator(self.seed, "lowest level"), self.folder(bench.places)
+        floor = collect(simulators, uniform(self.env.spec), random, episodes=self.episodes)
+        curve.levels = level_policies(curve.returns, float(floor.episode_returns.mean()))
+        (folder / SUMMARY).unlink(missing_ok=True)  # it must never pair with another run's log
+        save_dataset(log, folder / REPLAY)
+        write_json(folder / SUMMARY, curve.model_dump(exclude_none=True))
+        used = {each for level in curve.levels.values() for part in level.values() for each in part}
+        for index in set(range(len(curve.returns))) - used - {curve.expert}:
+            policy_file(folder, index).unlink(missing_ok=True)
 
 
-class BehaviourStage(Stage):
-    plural = "behaviour policies"
+class OnlineTask(BehaviourTask):
+    points: int
+    learner: Note[Named]
+    normalize: bool
+    time_limits: Literal["bootstrap", "terminal"]
 
-    def pack_key(self, task: Task) -> Any:
-        return task.id if "supplied" in task.settings else {**task.settings, "seed": None}
+    @classmethod
+    def plan(cls, config: TrialConfig, env: Environment) -> Self:
+        given, online = config.behaviour, LEARNERS[env.spec.actions.kind]
+        values = checked(online, getattr(given, online.name), f"behaviour.{online.name}.")
+        return cls(
+            steps=given.steps,
+            episodes=given.episodes,
+            env=env,
+            seed=config.dataset.seed,
+            points=given.points,
+            learner=Named(name=online.name, values=values, recipe=online.agent.recipe),
+            normalize=given.normalize,
+            time_limits=config.time_limits,
+        )
 
-    def cost(self, task: Task) -> Cost:
-        env, steps = environment(task.settings["env"]), task.settings["steps"]
-        log = steps * transition_bytes(env.spec, env.stored_type)
-        if "supplied" in task.settings:
-            return Cost(disk=log, device=1, host=2 * log)
-        learner = LEARNERS[env.spec.actions.kind]
-        values = task.settings[learner.name]
-        network = footprint(learner.agent, values, env.spec)
-        buffer = 2 * log * min(values["buffer"], steps) // steps
-        return Cost(log + _KEPT_POLICIES * network.product, network.total + buffer, 2 * log)
+    @property
+    def online(self) -> Online:
+        return stack(LEARNERS[self.env.spec.actions.kind], [self.learner.values])
 
-    def run(self, tasks: list[Task], bench: Workbench) -> None:
-        env = environment(tasks[0].settings["env"])
-        with closing(
-            open_simulators(
-                env, bench.cores, len(tasks) * min(ROUND, tasks[0].settings["episodes"])
+    def identity(self) -> Tree:
+        values = self.learner.essential(LEARNERS[self.env.spec.actions.kind])
+        return super().identity() | {self.learner.name: values} | self.learner.origin
+
+    def pack_key(self) -> Any:
+        return self.identity() | {"seed": None}
+
+    def cost(self) -> Cost:
+        log, online = super().cost().disk, self.online
+        network = footprint(online.agent, self.learner.values, self.env.spec)
+        buffer = 2 * log * min(online.buffer, self.steps) // self.steps
+        disk = log + _KEPT_POLICIES * network.product
+        return Cost(disk, network.total + buffer, 2 * log, steps=self.steps)
+
+    @classmethod
+    def run(cls, tasks: Sequence[Self], bench: Workbench) -> None:
+        first, env, online = tasks[0], tasks[0].env, tasks[0].online
+        members, values = Members([task.seed for task in tasks], bench.device), first.learner.values
+        agent = online.agent.build([values] * len(tasks), env.spec, members)
+        stored_type = torch.from_numpy(np.empty(0, env.stored_type)).dtype
+        buffer = Buffer(env.spec, members, min(online.buffer, first.steps), stored_type)
+
+        def evaluate(step: int, healthy: np.ndarray) -> Arrays:
+            for member, task in enumerate(tasks):
+                file = policy_file(task.folder(bench.places), len(run.history))
+                save_policy(file, agent, member, values)
+            returns = online_returns(agent, simulators, healthy, first.episodes, bench.watch)
+            return {"return": returns.mean(1)}
+
+        with (
+            first._open(len(tasks), bench) as simulators,
+            closing(open_simulators(env, 1, len(tasks))) as own,
+        ):
+            size, explore = max(_PROBE_STEPS, env.time_limit), uniform(env.spec)
+            probes = [
+                collect(simulators, explore, generator(seed, "probe"), transitions=size)
+                for seed in members.seeds
+            ]
+            fit_scales(buffer, probes, first.normalize, first.normalize)
+            run = OnlineRun(
+                agent,
+                buffer,
+                evaluation_marks(first.steps, first.points),
+                evaluate,
+                simulators=own,
+                explore=online.explore,
+                warm_up=online.warm_up,
+                time_limits_end=first.time_limits == "terminal",
             )
-        ) as simulators:
-            train = _adopt if "supplied" in tasks[0].settings else _train
-            for task, log, curve in train(tasks, simulators, bench):
-                random = generator(task.settings["seed"], "lowest level")
-                floor = collect(
-                    simulators, uniform(env.spec), random, episodes=task.settings["episodes"]
+            for member, task in bench.train(run, tasks):
+                returns = np.array(run.curves(member)["return"]).tolist()
+                curve = BehaviourSummary(
+                    steps=[*run.marks], returns=returns, expert=len(returns) - 1
                 )
-                _finish(task, log, curve, float(floor.episode_returns.mean()), bench)
+                task._finish(run.finish(member), curve, simulators, bench)
 
 
-def _train(tasks: list[Task], simulators: Simulators, bench: Workbench) -> Made:
-    settings, env = tasks[0].settings, simulators.env
-    learner = LEARNERS[env.spec.actions.kind]
-    online, steps = settings[learner.name], settings["steps"]
-    values = learner.agent_values(online)
-    members = Members([task.settings["seed"] for task in tasks], bench.device)
-    agent = learner.agent.build([values] * len(tasks), env.spec, members)
-    stored_type = torch.from_numpy(np.empty(0, env.stored_type)).dtype
-    buffer = Buffer(env.spec, members, min(online["buffer"], steps), stored_type)
-    size, explore = max(_PROBE_STEPS, env.time_limit), uniform(env.spec)
-    probes = [
-        collect(simulators, explore, generator(seed, "probe"), transitions=size)
-        for seed in members.seeds
-    ]
-    fit_scales(buffer, probes, settings["normalize"], settings["normalize"])
+class SuppliedTask(BehaviourTask):
+    """There is no training log, so a user's policies and a random one take turns to make one."""
 
-    def evaluate(step: int, healthy: np.ndarray) -> Arrays:
-        for member, task in enumerate(tasks):
-            save_policy(
-                policy_file(bench.places.folder(task), len(run.history)), agent, member, values
-            )
-        returns = online_returns(agent, simulators, healthy, settings["episodes"], bench.watch)
-        return {"return": returns.mean(1)}
+    supplied: list[str]  # the hashes of the files
+    paths: Note[list[Path]]
 
-    with closing(open_simulators(env, 1, len(tasks))) as own:
-        run = OnlineRun(
-            agent,
-            buffer,
-            evaluation_marks(steps, settings["points"]),
-            evaluate,
-            simulators=own,
-            explore=learner.explore(online),
-            warm_up=online["warm_up"],
-            time_limits_end=settings["time_limits"] == "terminal",
-        )
-        for member, task in bench.train(run, tasks):
-            returns = np.array(run.curves(member)["return"]).tolist()
-            curve = {"steps": run.marks, "returns": returns, "expert": len(returns) - 1}
-            yield task, run.finish(member), curve
+    @classmethod
+    def plan(cls, config: TrialConfig, env: Environment) -> Self:
+        given = config.behaviour
+        paths = [Path(each).expanduser().resolve() for each in given.policies]
+        hashes = list(map(content_hash, paths))
+        for path in paths:
+            _open_supplied(path, env)
+        size: Tree = {"steps": given.steps, "episodes": given.episodes}
+        return cls(**size, env=env, seed=config.dataset.seed, supplied=hashes, paths=paths)
+
+    def pack_key(self) -> Any:
+        return self.id
+
+    @classmethod
+    def run(cls, tasks: Sequence[Self], bench: Workbench) -> None:
+        (task,) = tasks
+        returns, behaviours = [], [uniform(task.env.spec)]
+        with task._open(1, bench) as simulators:
+            for index, (path, content) in enumerate(zip(task.paths, task.supplied, strict=True)):
+                content_hash(path, expected=content)
+                agent, values = _open_supplied(path, task.env)
+                save_policy(file := policy_file(task.folder(bench.places), index), agent, 0, values)
+                agent, _ = load_agent(file, Members([task.seed + index]))
+                playing = np.ones(1, bool)
+                played = online_returns(agent, simulators, playing, task.episodes, bench.watch)
+                returns.append(float(played.mean()))
+                behaviours.append(noisy(agent, 0.2, own_noise=True))
+            random, turns = generator(task.seed, "replay"), in_turn(behaviours)
+            log = collect(simulators, turns, random, bench.watch, transitions=task.steps)
+            curve = BehaviourSummary(returns=returns, expert=int(np.argmax(returns)))
+            task._finish(log, curve, simulators, bench)
 
 
-def _adopt(tasks: list[Task], simulators: Simulators, bench: Workbench) -> Made:
-    """There is no training log, so the policies and a random one take turns to make one."""
-    (task,) = tasks
-    env, settings, folder = simulators.env, task.settings, bench.places.folder(task)
-    returns, behaviours = [], [uniform(env.spec)]
-    for index, (path, content) in enumerate(
-        zip(task.notes["paths"], settings["supplied"], strict=True)
-    ):
-        agent, values = open_supplied(Path(path), env, content)
-        save_policy(policy_file(folder, index), agent, 0, values)
-        agent = load_agents([policy_file(folder, index)], Members([settings["seed"] + index]))
-        played = online_returns(
-            agent, simulators, np.ones(1, bool), settings["episodes"], bench.watch
-        )
-        returns.append(float(played.mean()))
-        behaviours.append(noisy(agent, 0.2, own_noise=True))
-    random = generator(settings["seed"], "replay")
-    log = collect(
-        simulators, in_turn(behaviours), random, bench.watch, transitions=settings["steps"]
-    )
-    yield task, log, {"returns": returns, "expert": int(np.argmax(returns))}
-
-
-def _finish(
-    task: Task, log: Dataset, curve: dict[str, Any], random_return: float, bench: Workbench
-) -> None:
-    replay, summary = bench.places.outputs(task)
-    levels = level_policies(curve["returns"], random_return)
-    summary.unlink(missing_ok=True)  # it must never pair with another run's log
-    save_dataset(log, replay)
-    write_json(summary, curve | {"levels": levels})
-    used = {index for level in levels.values() for part in level.values() for index in part}
-    for index in set(range(len(curve["returns"]))) - used - {curve["expert"]}:
-        policy_file(summary.parent, index).unlink(missing_ok=True)
+def _open_supplied(path: Path, env: Environment) -> tuple[Agent, Tree]:
+    """A behaviour policy of the user's, and its settings."""
+    if path.suffix == ".npz":
+        return import_actor(path, env.spec, without_position=env.kind.position)
+    agent, info = load_agent(path, Members([0]))
+    if agent.spec != env.spec:
+        raise OffrlError(f"The policy {path} is for {agent.spec}, but {env.name} has {env.spec}.")
+    return agent, info["settings"]

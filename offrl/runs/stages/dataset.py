@@ -1,133 +1,124 @@
-"""A dataset of one scheme with its TQ and SACo, or the store's copy of a user's log."""
+"""A dataset of one scheme, with its TQ and SACo."""
 
-from contextlib import closing
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any, Self
 
 import numpy as np
 
-from offrl.algos.policy import load_agents
-from offrl.collect.episodes import AT_ONCE, Behaviour, collect, generator
-from offrl.collect.schemes import LEVELS, in_turn, mix, noisy, uniform
-from offrl.data.coverage import Grid, count_pairs
+from offrl.checks import Tree
+from offrl.collect.behaviour_run import BehaviourRun
+from offrl.collect.schemes import SCHEMES, Random, Scheme
+from offrl.data.coverage import Counter, Grid, count_pairs
 from offrl.data.dataset import Dataset
 from offrl.data.file import load_dataset, save_dataset
-from offrl.data.measures import References, measure
-from offrl.data.split import hold_out
-from offrl.envs.workers import open_simulators
-from offrl.files import read_json
-from offrl.nn import Members
-from offrl.runs.sources import read_users_log
-from offrl.runs.stages.base import Cost, Stage
-from offrl.runs.stages.behaviour import policy_file
-from offrl.runs.tasks import Places, Task, environment
-from offrl.runs.workbench import Workbench
+from offrl.data.measures import Measures, measure
+from offrl.envs.environment import Environment
+from offrl.runs.config.trial import DatasetConfig
+from offrl.runs.stages.behaviour import BehaviourTask
+from offrl.runs.stages.task import Cost, Input, Named, Note, Task
+from offrl.runs.stages.workbench import Places, Workbench
+from offrl.training.settings import checked, declared, stack
 
 
-@dataclass(frozen=True, eq=False)
-class Parts:
-    whole: Dataset  # as it was made or read, without a separate test set
-    train: Dataset
-    test: Dataset | None
-
-    def named(self, part: str) -> Dataset:
-        """`train`, `test` or `all`. Where nothing is held out, the three are the same."""
-        if part == "train" or self.test is None:
-            return self.train
-        # With a separate test set, `whole` is the training set, and ten times the larger.
-        return self.test if part == "test" else self.whole
-
-
-def open_parts(tasks: list[Task], places: Places) -> list[Parts]:
-    """The data of each task of a pack. Tasks that share a dataset get the same objects."""
-    opened: dict[tuple[str, str], Parts] = {}
-    keys = [(task.inputs["dataset"].id, str(task.settings["held_out"])) for task in tasks]
-    for key, task in zip(keys, tasks, strict=True):
-        if key not in opened:
-            whole, *test = map(load_dataset, places.outputs(task.inputs["dataset"]))
-            parts = (whole, test[0]) if test else hold_out(whole, **task.settings["held_out"])
-            opened[key] = Parts(whole, *parts)
-    return [opened[key] for key in keys]
-
-
-class DatasetStage(Stage):
-    plural = "datasets"
+class DatasetTask(Task):
+    stage = "dataset"
     trains = False
 
-    def pack_key(self, task: Task) -> Any:
-        # The datasets of one online run are inputs to each other, so they are made in one job.
-        return task.inputs.get("behaviour", task).id
+    counter: Counter
+    test_set: Note[bool]
+    bytes: Note[int]
+    has_probs: Note[bool]
 
-    def cost(self, task: Task) -> Cost:
-        return Cost(disk=task.notes["bytes"])
+    def outputs(self) -> Sequence[str]:
+        return ("dataset.safetensors", "test.safetensors")[: 1 + self.test_set]
 
-    def run(self, tasks: list[Task], bench: Workbench) -> None:
+    def cost(self) -> Cost:
+        return Cost(disk=self.bytes)
+
+    def open(self, places: Places) -> list[Dataset]:
+        return list(map(load_dataset, places.outputs(self)))
+
+    def make(self, bench: Workbench) -> Sequence[Dataset]:
+        """The dataset, and its test set if it has one."""
+        raise NotImplementedError
+
+    @classmethod
+    def run(cls, tasks: Sequence[Self], bench: Workbench) -> None:
         (task,) = tasks
-        made = read_users_log(task) if "paths" in task.notes else _Generator(task, bench).make()
-        for dataset, file in reversed(list(zip(made, bench.places.outputs(task), strict=True))):
+        made = zip(task.make(bench), bench.places.outputs(task), strict=True)
+        for dataset, file in reversed(list(made)):
             save_dataset(dataset, file)
 
 
-class _Generator:
-    def __init__(self, task: Task, bench: Workbench) -> None:
-        self.settings, self.bench = task.settings, bench
-        self.online = task.inputs["behaviour"].settings
-        self.env, self.scheme = environment(self.online["env"]), task.settings["scheme"]
-        replay, summary = bench.places.outputs(task.inputs["behaviour"])
-        self.folder, self.replay, self.summary = (
-            summary.parent,
-            load_dataset(replay),
-            read_json(summary),
-        )
-        self.others = {
-            role: load_dataset(bench.places.outputs(each)[0])
-            for role, each in task.inputs.items()
-            if each.stage == "dataset"
-        }
+class SchemeTask(DatasetTask):
+    scheme: Note[Named]
+    edges: int | None = None
+    behaviour: Input[BehaviourTask]
+    others: Note[dict[str, Input["SchemeTask"]]]
 
-    def make(self) -> list[Dataset]:
-        """The dataset, and its test set if the scheme has one."""
-        if self.scheme in LEVELS:
-            level, count = self.summary["levels"][self.scheme], self.settings["trajectories"]
-            train = self._play(self._policies(level["train"]), episodes=count)
-            test = self._play(self._policies(level["test"]), " test", episodes=max(1, count // 10))
-            return [self._measured(train, level["train"]), test]
-        size, players = self.settings["transitions"], []
-        if self.scheme == "replay":
-            dataset = self.replay.section(0, size)
-        elif self.scheme == "mixed":
-            dataset = mix(
-                self.others["random"], self.others["expert"], self.settings["random_share"]
+    @staticmethod
+    def plan(config: DatasetConfig, behaviour: BehaviourTask) -> "SchemeTask":
+        env = behaviour.env
+
+        def task(scheme: Scheme, name: str | None = None) -> SchemeTask:
+            values = checked(type(scheme), asdict(scheme))
+            # Every dataset's TQ is measured from the random one's return.
+            others = {} if type(scheme) is Random else {"random": Random(config.transitions)}
+            return SchemeTask(
+                scheme=Named.of(SCHEMES, type(scheme), values, name),
+                counter=config.counter,
+                edges=config.edges,
+                behaviour=behaviour,
+                others={role: task(each) for role, each in (others | scheme.inputs()).items()},
+                test_set=scheme.has_test_set,
+                bytes=scheme.size(env.time_limit, behaviour.steps) * env.transition_bytes,
+                has_probs=scheme.has_probs and env.spec.actions.kind == "discrete",
             )
-        elif self.scheme == "random":
-            dataset = self._play(uniform(self.env.spec), transitions=size)
-        else:
-            players = [self.summary["expert"]]
-            dataset = self._play(self._policies(players), transitions=size)
-        return [self._measured(dataset, players)]
 
-    def _policies(self, indices: list[int]) -> Behaviour:
-        epsilon, seed = self.settings.get("epsilon", 0), self.online["seed"]
-        agents = [
-            load_agents([policy_file(self.folder, each)], Members([seed + each]))
-            for each in indices
-        ]
-        return in_turn([noisy(agent, epsilon, own_noise=self.scheme in LEVELS) for agent in agents])
+        kind: Any = SCHEMES.find(config.name, config.target)
+        size = {"transitions": config.transitions} if "transitions" in declared(kind) else {}
+        return task(stack(kind, [checked(kind, config.own | size, "dataset.")]), config.name)
 
-    def _play(self, behaviour: Behaviour, purpose: str = "", **size: int) -> Dataset:
-        random = generator(self.online["seed"], self.scheme + purpose)
-        with closing(open_simulators(self.env, self.bench.cores, AT_ONCE)) as simulators:
-            return collect(simulators, behaviour, random, self.bench.watch, **size)
+    @property
+    def name(self) -> str:
+        return f"{self.behaviour.name}-{self.scheme.name}"
 
-    def _measured(self, dataset: Dataset, players: list[int]) -> Dataset:
-        grid, counter = Grid.over(self.replay, self.settings.get("edges")), self.settings["counter"]
-        returns = np.array(self.summary["returns"])
-        references = References(
-            random_return=self.others.get("random", dataset).mean_return,
-            online_return=float(returns.max()),
-            replay_state_actions=count_pairs(self.replay, grid, counter),
+    @property
+    def kind(self) -> type[Scheme]:
+        return SCHEMES.find(self.scheme.name, self.scheme.target)
+
+    def identity(self) -> Tree:
+        own = self.scheme.essential(self.kind) | self.scheme.origin
+        return {"scheme": self.scheme.name} | super().identity() | own
+
+    def simulator(self) -> Environment:
+        return self.behaviour.env
+
+    def pack_key(self) -> Any:
+        # The datasets of one online run are inputs to each other, so they are made in one job.
+        return self.behaviour.id
+
+    def make(self, bench: Workbench) -> Sequence[Dataset]:
+        source, folder = self.behaviour, self.behaviour.folder(bench.places)
+        run = BehaviourRun(
+            source.env, folder, source.seed, self.scheme.name, bench.cores, bench.watch
         )
-        measures = measure(dataset.mean_return, count_pairs(dataset, grid, counter), references)
-        measures["deterministic_return"] = float(returns[players].mean()) if players else None
-        provenance = {**self.settings, "behaviour": self.online, "behaviour_returns": self.summary}
-        return replace(dataset, provenance=provenance, measures=measures)
+        others = {role: task.open(bench.places)[0] for role, task in self.others.items()}
+        dataset, test, players = stack(self.kind, [self.scheme.values]).make(run, others)
+
+        grid, returns = Grid.over(run.replay, self.edges), np.array(run.summary.returns)
+        references = Measures(
+            random_return=others.get("random", dataset).mean_return,
+            online_return=float(returns.max()),
+            replay_state_actions=count_pairs(run.replay, grid, self.counter),
+            deterministic_return=float(returns[[*players]].mean()) if players else None,
+        )
+        measures = measure(
+            dataset.mean_return, count_pairs(dataset, grid, self.counter), references
+        )
+        provenance = self.identity() | {
+            "behaviour": source.identity(),
+            "behaviour_returns": run.summary.model_dump(exclude_none=True),
+        }
+        return [replace(dataset, provenance=provenance, measures=measures), *filter(None, [test])]

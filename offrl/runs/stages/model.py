@@ -1,103 +1,152 @@
 """Networks that are trained once and shared by many trials: dynamics, VAEs and clones."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import nn
 
 from offrl import archive
-from offrl.algos.continuous.bc import BC
-from offrl.data.dataset import Dataset
-from offrl.data.spaces import Spec
-from offrl.models.density import DensityLearner
-from offrl.models.dynamics import DynamicsLearner
-from offrl.models.vae import VAELearner
+from offrl.checks import Tree
+from offrl.data.split import Part, Parts, hold_out
+from offrl.evaluate.base import ModelRequest
 from offrl.nn import Members
-from offrl.runs.stages.base import Cost, Stage
-from offrl.runs.stages.dataset import Parts, open_parts
-from offrl.runs.tasks import Places, Task
-from offrl.runs.workbench import Workbench
+from offrl.plugins import Registry
+from offrl.runs.stages.dataset import DatasetTask
+from offrl.runs.stages.task import Cost, Input, Named, Note, Shapes, Task
+from offrl.runs.stages.workbench import Places, Workbench
 from offrl.training import Learner
+from offrl.training.fit import new_run
 from offrl.training.footprint import footprint
-from offrl.training.logged import LoggedData
-from offrl.training.loop import Run
+from offrl.training.logged import Protocol
 from offrl.training.settings import static_part
 
-# Each learner, and the submodule of it that is stored.
-MODELS: dict[str, tuple[type[Learner], str]] = {
-    "dynamics": (DynamicsLearner, "product"),
-    "density": (DensityLearner, "best.network"),
-    "vae": (VAELearner, "product"),
-    "cloning": (BC, "best.network"),
-}
+MODELS = Registry(
+    "model",
+    Learner,
+    {
+        "dynamics": "offrl.models.dynamics:DynamicsLearner",
+        "density": "offrl.models.density:DensityLearner",
+        "vae": "offrl.models.vae:VAELearner",
+        "cloning": "offrl.algos.continuous.bc:BC",
+    },
+)
 
 
-class LearningStage(Stage):
-    """A stage whose tasks each train one learner on one dataset."""
+@dataclass(frozen=True)
+class HeldOut:
+    share: float
+    seed: int
 
-    def learner(self, task: Task) -> type[Learner]:
+
+class OnDataset(Task):
+    """A task that works on the parts of one dataset."""
+
+    dataset: Input[DatasetTask]
+    spec: Shapes
+    held_out: HeldOut | None  # None where the dataset has a test set
+    protocol: Note[Protocol]
+    seed: int
+
+    @property
+    def view(self) -> Tree:
+        """The fields above, for another task on the same data."""
+        return {name: getattr(self, name) for name in OnDataset.model_fields}
+
+    def identity(self) -> Tree:
+        return super().identity() | vars(self.protocol)
+
+
+def open_parts(tasks: Sequence[OnDataset], places: Places) -> list[Parts]:
+    """The data of each task of a pack. Tasks that share a dataset get the same objects."""
+
+    @cache
+    def parts(dataset: DatasetTask, held_out: HeldOut | None) -> Parts:
+        whole, *test = dataset.open(places)
+        if held_out is None:
+            return Parts(whole, whole, test[0])
+        return Parts(whole, *hold_out(whole, held_out.share, held_out.seed))
+
+    return [parts(task.dataset, task.held_out) for task in tasks]
+
+
+class LearningTask(OnDataset):
+    """A task that trains one learner."""
+
+    learner: Note[Named]
+    steps: int
+
+    @property
+    def name(self) -> str:
+        return self.learner.name
+
+    @property
+    def kind(self) -> type[Learner]:
         raise NotImplementedError
 
-    def pack_key(self, task: Task) -> Any:
-        static = static_part(self.learner(task).config(), task.settings["values"])
-        return {**task.settings, "values": static, "seed": None, "held_out": None}
+    def identity(self) -> Tree:
+        values = self.learner.essential(self.kind.config())
+        return super().identity() | {"values": values} | self.learner.origin
 
-    def cost(self, task: Task) -> Cost:
-        settings, dataset = task.settings, task.inputs["dataset"]
-        network = footprint(
-            self.learner(task), settings["values"], Spec.from_json(settings["spec"])
+    def pack_key(self) -> Any:
+        static = static_part(self.kind.config(), self.learner.values)
+        return self.identity() | {"values": static, "seed": None, "held_out": None}
+
+    def cost(self) -> Cost:
+        network = footprint(self.kind, self.learner.values, self.spec)
+        shared = {self.dataset.id: self.dataset.bytes}
+        return Cost(network.product, network.total, shared=shared, steps=self.steps)
+
+
+class ModelTask(LearningTask):
+    stage = "model"
+
+    part: Part
+
+    @classmethod
+    def plan(cls, request: ModelRequest, view: Tree) -> Self:
+        learner = Named.of(MODELS, request.learner, request.values)
+        return cls(**view, learner=learner, steps=request.values["steps"], part=request.part)
+
+    @property
+    def kind(self) -> type[Learner]:
+        return MODELS.find(self.learner.name, self.learner.target)
+
+    def identity(self) -> Tree:
+        return super().identity() | {"model": self.name}
+
+    def outputs(self) -> Sequence[str]:
+        return ("model.safetensors",)
+
+    @classmethod
+    def run(cls, tasks: Sequence[Self], bench: Workbench) -> None:
+        first, parts = tasks[0], open_parts(tasks, bench.places)
+        run = new_run(
+            first.kind,
+            [task.learner.values for task in tasks],
+            [each.named(first.part) for each in parts],
+            Members([task.seed for task in tasks], bench.device),
+            [first.steps],
+            first.protocol,
+            [each.named("test") for each in parts],
         )
-        return Cost(network.product, network.total, shared={dataset.id: dataset.notes["bytes"]})
+        kept = run.learner.get_submodule(first.kind.keeps)
+        for member, task in bench.train(run, tasks):
+            arrays = {name: each[member].cpu().numpy() for name, each in kept.state_dict().items()}
+            archive.save(bench.places.outputs(task)[0], "model", arrays, task.identity())
 
-    def prepare(
-        self, tasks: list[Task], train: list[Dataset], parts: list[Parts], bench: Workbench
-    ) -> tuple[Any, LoggedData]:
-        """The pack's learner, and its data."""
-        settings, values = tasks[0].settings, [task.settings["values"] for task in tasks]
-        members = Members([task.settings["seed"] for task in tasks], bench.device)
-        learner = self.learner(tasks[0]).build(values, train[0].spec, members)
-        data = LoggedData(
-            train,
-            members,
-            needs=learner.needs,
-            discounts=[each.get("discount", 0) for each in values],
-            **source_options(settings),
-        )
-        if isinstance(learner, BC):
-            data.attach_held_out([each.test or each.train for each in parts], members)
-        return learner, data
+    def load(self, bench: Workbench) -> nn.Module:
+        """What its learner keeps, with one member."""
+        learner = self.kind.build([self.learner.values], self.spec, Members([0], bench.device))
+        return load_models(learner.get_submodule(learner.keeps), [self], bench.places)
 
 
-class ModelStage(LearningStage):
-    plural = "models"
-
-    def learner(self, task: Task) -> type[Learner]:
-        return MODELS[task.settings["model"]][0]
-
-    def run(self, tasks: list[Task], bench: Workbench) -> None:
-        settings, parts = tasks[0].settings, open_parts(tasks, bench.places)
-        learner, data = self.prepare(
-            tasks, [each.named(settings["part"]) for each in parts], parts, bench
-        )
-        product = learner.get_submodule(MODELS[settings["model"]][1])
-        for member, task in bench.train(Run(learner, data, [settings["steps"]]), tasks):
-            arrays = {
-                name: each[member].cpu().numpy() for name, each in product.state_dict().items()
-            }
-            archive.save(bench.places.outputs(task)[0], "model", arrays, task.settings)
-
-
-def source_options(settings: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "time_limits_end": settings["time_limits"] == "terminal",
-        "normalize": settings["normalize_observations"],
-        "rescale_rewards": settings["rescale_rewards"],
-    }
-
-
-def load_models(module: nn.Module, tasks: list[Task], places: Places) -> None:
+def load_models(module: nn.Module, tasks: Sequence[ModelTask], places: Places) -> nn.Module:
     """Fill each member of `module` with the model that its task stored."""
-    stored = {task.id: archive.load(places.outputs(task)[0], "model")[0] for task in tasks}
+    stored = {task: archive.load(places.outputs(task)[0], "model")[0] for task in tasks}
     for name, tensor in module.state_dict().items():
-        tensor.copy_(torch.from_numpy(np.stack([stored[task.id][name] for task in tasks])))
+        tensor.copy_(torch.from_numpy(np.stack([stored[task][name] for task in tasks])))
+    return module

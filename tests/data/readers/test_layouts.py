@@ -8,7 +8,7 @@ import pytest
 
 from offrl import Discrete, OffrlError, save_dataset
 from offrl.data.readers import ReadOptions, formats, read_log
-from tests.helpers import noise_dataset
+from offrl.testing.packs import noise_dataset
 
 OBS = np.arange(8.0)[:, None]
 NEORL = {"obs": OBS, "next_obs": OBS + 1, "action": OBS / 10, "reward": OBS, "done": 0 * OBS}

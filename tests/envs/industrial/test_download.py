@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from offrl.envs.industrial import SIMULATORS, download, finance, zones
+from offrl.envs.industrial import SIMULATORS, download, finance, prices, zones
 from offrl.envs.industrial.cache import checksum, stamp
 from offrl.errors import OffrlError
 
@@ -103,8 +103,8 @@ def test_simultaneous_first_uses(server, cache):
 
 
 def test_a_conversion_is_reused_and_repaired(server, cache, monkeypatch):
-    reads, read = [], finance.read_prices
-    monkeypatch.setattr(finance, "read_prices", lambda path: reads.append(path) or read(path))
+    reads, read = [], prices.read_prices
+    monkeypatch.setattr(prices, "read_prices", lambda path: reads.append(path) or read(path))
 
     def as_in_a_new_process():
         finance._market.cache_clear()

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from offrl.envs.industrial import indicators
-from offrl.envs.industrial.prices import INDICATORS, read_prices
+from offrl.envs.industrial.indicators import INDICATORS
+from offrl.envs.industrial.prices import read_prices
 from offrl.errors import OffrlError
 
 TABLE = """date,ticker,close
@@ -38,6 +39,7 @@ FORMS = {
     "other names": TABLE.replace(HEADER, "DATE, Symbol ,Close/Last"),
     "windows": "\ufeff" + TABLE.replace("\n", "\r\n"),
     "empty columns": TABLE.replace("\n", ",,\n").replace("close,,", "close,high,macd"),
+    "mixed line ends": TABLE.replace("\n", "\r\n", 2),
     "tabs": TABLE.replace(",", "\t"),
     "decimal commas": SEMICOLONS.replace(".", ",").replace("1200", "1.200"),
     "thousands": TABLE.replace("1200.25", '"$1,200.25"'),
@@ -58,6 +60,11 @@ def test_forms_of_one_table(read, form):
     assert series["close"].tolist() == [[10.5, 1200.25], [11, 1100.75]]
 
 
+def test_three_decimals_throughout_are_decimals(read):
+    series, _ = read("date;A\n2024-01-01;1.234\n2024-01-02;2.345\n")
+    assert series["close"].tolist() == [[1.234], [2.345]]
+
+
 def test_file_names(read):
     read(TABLE.replace("AAA", "BBB"), "prices1.csv")
     assert read(TABLE, "prices[1].csv")[1] == ["AAA", "NA"]
@@ -65,23 +72,23 @@ def test_file_names(read):
 
 
 FAULTS = {
-    "row 2, column 'date': '01/02/2024' is ambiguous": "date,A\n01/02/2024,1\n01/03/2024,2\n",
-    "row 3, column 'date': '01/14/2024' is not a date": "date,A\n13/01/2024,1\n01/14/2024,2\n",
-    "row 4, column 'date': '2024-02-30' is not a date": TABLE.replace("01-15", "02-30"),
-    "row 3, column 'A': '1,234' is ambiguous": "date;A\n2024-01-01;987\n2024-01-02;1,234\n",
-    "row 3, column 'A': '1.234' is ambiguous": "date;A\n2024-01-01;987\n2024-01-02;1.234\n",
-    "row 2, column 'close': '10,5' is not a number": SEMICOLONS.replace("10.5", "10,5"),
-    "row 4, column 'close': '#N/A' is not a number": TABLE.replace(",11\n", ",#N/A\n"),
-    "row 5, column 'close': 'nan' is not a number": "Title\n" + TABLE.replace(",11\n", ",nan\n"),
-    "row 4, column 'close': '1e999' is too large": TABLE.replace(",11\n", ",1e999\n"),
-    "row 4, column 'close': the empty cell": TABLE.replace(",11\n", ",\n"),
-    "row 4, column 'close': '0' is not a positive": TABLE.replace(",11\n", ",0\n"),
-    "row 3, column 'ticker': the empty cell": TABLE.replace("NA", "", 1),
-    "row 6, column 'date': .* repeats .* row 2": TABLE + ROWS[0],
-    "row 4, column 'date': '2024-01-15' has no row for 'NA'": "\n".join([HEADER, *ROWS[:3]]),
-    "row 3: there are 4 cells": TABLE.replace("1200.25", "1,200.25"),
-    "row 5: there are 2 cells": TABLE.removesuffix(",1100.75\n"),
-    "row 2, column 'macd': .* computed": "date,close,macd\n2024-01-01,1,\n2024-01-02,2,0.1\n",
+    r"line 2\), column 'date': .*'01/02/2024', .* clear": "date,A\n01/02/2024,1\n01/03/2024,2\n",
+    r"line 3\), column 'date': .*'01/14/2024', .* a date": "date,A\n13/01/2024,1\n01/14/2024,2\n",
+    r"line 4\), column 'date': .*'2024-02-30', .* a date": TABLE.replace("01-15", "02-30"),
+    r"line 3\), column 'A': '1,234' may have": "date;A\n2024-01-01;987\n2024-01-02;1,234\n",
+    r"line 3\), column 'A': '1.234' may have": "date;A\n2024-01-01;987\n2024-01-02;1.234\n",
+    r"line 2\), column 'close': .*'10,5', .* a number": SEMICOLONS.replace("10.5", "10,5"),
+    r"line 4\), column 'close': .*'#N/A', .* a number": TABLE.replace(",11\n", ",#N/A\n"),
+    r"line 5\), column 'close': .*'nan', .* a number": "Title\n" + TABLE.replace(",11\n", ",nan\n"),
+    r"line 4\), column 'close': .*'1e999', .* a number": TABLE.replace(",11\n", ",1e999\n"),
+    r"line 4\), column 'close': the value is empty": TABLE.replace(",11\n", ",\n"),
+    r"line 4\), column 'close': .*'0', .* a positive": TABLE.replace(",11\n", ",0\n"),
+    r"line 3\), column 'ticker': the value is empty": TABLE.replace("NA", "", 1),
+    r"line 6\), column 'date': .* one row for each day": TABLE + ROWS[0],
+    r"line 4\), column 'date': .*'2024-01-15', .* for 'NA'": "\n".join([HEADER, *ROWS[:3]]),
+    r"line 3\): the row does not have the header's 3": TABLE.replace("1200.25", "1,200.25"),
+    r"line 5\): the row does not have the header's 3": TABLE.removesuffix(",1100.75\n"),
+    r"line 2\), column 'macd': .* computed": "date,close,macd\n2024-01-01,1,\n2024-01-02,2,0.1\n",
     "'close' and 'Close' mean the same": "date,close,Close\n2024-01-01,1,2\n2024-01-02,1,2\n",
     "two columns 'A'": "date,A,A\n2024-01-01,1,2\n2024-01-02,1,2\n",
     "columns 'date', 'ticker', 'cost'": TABLE.replace("close", "cost"),
@@ -89,9 +96,8 @@ FAULTS = {
     "columns 'when', 'ticker', 'close'": TABLE.replace("date", "when"),
     "one day": "\n".join([HEADER, *ROWS[:2]]),
     "no rows": HEADER,
-    "one kind of line ending": TABLE.replace("\n", "\r\n", 2),
     "cells": "date,close,note\n2024-01-01,9,\n2024-01-02,1,200,\n",
-    "row 2, column 'B': the empty cell": "date,A,B\n2024-01-01,1,\n2024-01-02,1,\n",
+    r"line 2\), column 'B': the value is empty": "date,A,B\n2024-01-01,1,\n2024-01-02,1,\n",
     "UTF-8": TABLE.replace("AAA", "É").encode("latin-1"),
 }
 
@@ -104,7 +110,7 @@ def test_faults_are_located(read, message):
 
 def test_a_ragged_row_far_down(read):
     rows = [f"2024-01-01,S{number},1.5\n" for number in range(25_000)]
-    with pytest.raises(OffrlError, match="Line: 25002"):
+    with pytest.raises(OffrlError, match="line 25002"):
         read("".join([HEADER, "\n", *rows, "2024-01-01,A,1,200.5\n"]))
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from offrl import make_env
-from offrl.envs.simulators import Environment
+from offrl.envs.environment import Environment
 from tests.helpers import results
 
 SHORT = ("env.max_episode_steps=20", "dataset.transitions=600", "dataset=medium", "seed=0")

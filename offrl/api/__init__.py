@@ -1,0 +1,1 @@
+"""The functions behind the commands, which return values and print no answer."""

@@ -1,0 +1,114 @@
+"""Training and selecting from Python."""
+
+import os
+import sys
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from offrl.api.logs import read_log
+from offrl.data.dataset import Dataset
+from offrl.data.file import save_dataset
+from offrl.errors import OffrlError
+from offrl.files import content_hash, writing
+from offrl.records.folder import OutFolder
+from offrl.records.table import load_results
+from offrl.runs import sweep
+from offrl.runs.config.app import GROUPS, App, explained, quoted
+from offrl.runs.config.expander import WHOLE_SWEEP, flatten
+from offrl.runs.jobs import run_job
+from offrl.selection.ranking import Ranking, rank
+
+Folder = str | os.PathLike[str]
+# Hydra's state and the pool of workers are one for the whole process.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A sweep's folder."""
+
+    out: Path
+
+    @property
+    def results(self) -> pd.DataFrame:
+        """The table behind results.csv."""
+        return load_results(OutFolder(Path(self.out))).published
+
+    def select(self, *overrides: str, **settings: Any) -> list[Ranking]:
+        return select(self.out, *overrides, **settings)
+
+
+def train(*overrides: str, config_dir: Folder | None = None, **settings: Any) -> Sweep:
+    """As `offrl train`. A keyword is an override too, and a list of values sweeps it.
+
+    `dataset` may be a scheme's name, a Dataset, a DataFrame or the path of a log.
+    """
+    given = settings.get("dataset")
+    logs = list(given) if isinstance(given, list | tuple) else [given]
+    with _ONE_AT_A_TIME, explained():
+        if any(map(_is_log, logs)):
+            del settings["dataset"]
+            store = App.open(run_job, _words(overrides, settings), config_dir).options.store
+            settings |= {"dataset": "file", "dataset.path": [_file(each, store) for each in logs]}
+        app = App.open(run_job, _words(overrides, settings), config_dir)
+        sweep.train(app, sys.stderr)
+    return Sweep(app.options.out)
+
+
+def select(
+    out: Folder, *overrides: str, config_dir: Folder | None = None, **settings: Any
+) -> list[Ranking]:
+    """As `offrl select`: compute the missing estimates, and rank each dataset's policies."""
+    with _ONE_AT_A_TIME, explained():
+        words = _words(overrides, settings | {"out": out})
+        sweep.estimate(App.open(run_job, words, config_dir), sys.stderr)
+    return rank(OutFolder(Path(out).expanduser()))
+
+
+def _is_log(dataset: Any) -> bool:
+    if isinstance(dataset, str):
+        return bool(Path(dataset).suffix) or os.sep in dataset
+    return isinstance(dataset, Dataset | pd.DataFrame | os.PathLike)
+
+
+def _file(log: Any, store: Path) -> Folder:
+    """Jobs read files, so a log in memory is kept in the store, under the name of its content."""
+    if isinstance(log, str | os.PathLike):
+        return log
+    with writing(folder := store / "logs"):
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder) as scratch:
+            save_dataset(
+                log if isinstance(log, Dataset) else read_log(log), file := Path(scratch, "log")
+            )
+            return file.replace(folder / f"{content_hash(file)[:12]}.safetensors")
+
+
+def _words(overrides: tuple[str, ...], settings: dict[str, Any]) -> list[str]:
+    if others := [each for each in overrides if not isinstance(each, str)]:
+        raise OffrlError(f"An override is text such as 'seed=1', not a {type(others[0]).__name__}.")
+    words = list(overrides)
+    for key, value in flatten(settings).items():
+        single = key.split(".")[0] in {*WHOLE_SWEEP, "estimators"} or not _is_many(value)
+        words.append(
+            f"{key}={','.join(_text(each, key) for each in ([value] if single else value))}"
+        )
+    return words
+
+
+def _is_many(value: Any) -> bool:
+    return isinstance(value, list | tuple | range | np.ndarray)
+
+
+def _text(value: Any, key: str) -> str:
+    if _is_many(value):
+        return f"[{','.join(_text(each, key) for each in value)}]"
+    if isinstance(value, str | os.PathLike) and key not in GROUPS:
+        return quoted(os.fspath(value))
+    return "null" if value is None else str(value)

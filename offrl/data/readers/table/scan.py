@@ -1,0 +1,203 @@
+"""A table file as DuckDB sees it: named columns, from which expressions can be fetched."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from operator import attrgetter, methodcaller
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+
+from offrl.data.readers.formats import check_size, damaged
+from offrl.data.readers.table.cells import Column, quoted
+from offrl.data.readers.table.header import Header, find_header, line_of, not_text, rewrite
+from offrl.errors import OffrlError
+
+_NUMERIC = re.compile(r"u?(tiny|small|big|huge)?int(eger)?|float|double|decimal")
+_MOST_COLUMNS = 20_000
+_SERIAL_ONLY = re.compile("quoted new lines|single threaded")
+_PARALLEL = "parallel = true)"
+
+
+def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "temp_directory": str(scratch),
+        }
+    )
+    connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+    # Its cost grows with the square of the number of columns, and it finds nothing to share here.
+    connection.execute("SET disabled_optimizers = 'common_subexpressions'")
+    return connection
+
+
+class Scan:
+    """Parquet and JSON, whose lists and structs are spread into one column for each value."""
+
+    kept = "true"  # whether a record is a step
+    ragged = "false"  # whether it has too few or too many cells
+    ends_empty = ends_late = "false"  # whether its last cell is empty, and in its place or beyond
+
+    def __init__(self, path: Path, content: Path, connection: Any, source: str) -> None:
+        self.path, self.content, self.connection, self.source = path, content, connection, source
+        self.columns: dict[str, Column] = {}
+        self.names: list[str] = []
+
+    @staticmethod
+    def typed(path: Path, content: Path, connection: Any, kind: str) -> "Scan":
+        # Types guessed from a sample would round the first fraction after many whole numbers.
+        json = "read_json($path, sample_size = -1, map_inference_threshold = -1)"
+        scan = Scan(path, content, connection, json if kind == "json" else "read_parquet($path)")
+        described = scan.run(f"SELECT * FROM {scan.source} LIMIT 0", attrgetter("description"))
+        for name, dtype, *_ in described:
+            scan._spread(name, '"' + name.replace('"', '""') + '"', dtype, ())
+        if kind == "parquet":
+            (rows,) = scan.run(f"SELECT count(*) FROM {scan.source}")
+            check_size(path, 4 * rows * len(scan.names))
+        return scan
+
+    def _spread(self, name: str, sql: str, dtype: Any, lists: tuple[tuple[str, int], ...]) -> None:
+        if dtype.id == "struct":
+            for key, child in dtype.children:
+                self._spread(f"{name}.{key}", f"{sql}[{quoted(key)}]", child, lists)
+        elif dtype.id in ("list", "array"):
+            length = int(self.first(f"len({sql})", f"{sql} IS NOT NULL") or 0)
+            for index in range(min(length, _MOST_COLUMNS + 1)):
+                inner = f"{sql}[{index + 1}]", dtype.children[0][1], (*lists, (sql, length))
+                self._spread(f"{name}[{index}]", *inner)
+        else:
+            sql = f"({sql} ->> '$')" if str(dtype) == "JSON" else sql
+            numeric = bool(_NUMERIC.fullmatch(dtype.id))
+            self.columns[name] = Column(sql, numeric, dtype.id == "double", lists)
+            self.names.append(name)
+        if len(self.names) > _MOST_COLUMNS:
+            raise OffrlError(
+                f"{self.path} has over {_MOST_COLUMNS:,} values a row. Use npz or hdf5."
+            )
+
+    def run(self, query: str, result: Callable[[Any], Any] = methodcaller("fetchone")) -> Any:
+        return result(self.connection.execute(query, {"path": str(self.content)}))
+
+    def first(self, expression: str, where: str = "true", skip: int = 0) -> Any:
+        query = f"SELECT {expression} FROM {self.source} WHERE {where} LIMIT 1 OFFSET {skip}"
+        return (self.run(query) or [None])[0]
+
+    def fetch(self, expressions: list[str]) -> list[np.ndarray]:
+        """One array for each expression, with an entry for each record."""
+        selected = ", ".join(f"{each} AS result{index}" for index, each in enumerate(expressions))
+        arrays = self.run(f"SELECT {selected} FROM {self.source}", methodcaller("fetchnumpy"))
+        return list(arrays.values())
+
+    def place(self, row: int, record: int) -> str:
+        return f"row {row + 1}"
+
+    def notes(self, used: list[str]) -> list[str]:
+        return []
+
+
+class TextScan(Scan):
+    """CSV and its kin. Every cell is taken as text, so that nothing is rounded or merged."""
+
+    def __init__(self, path: Path, content: Path, connection: Any, header: Header) -> None:
+        width = len(header.names)
+        cells = [f"cell{index}" for index in range(width + 1)]  # one spare, to notice a long row
+        types = ", ".join(f"{cell}: 'VARCHAR'" for cell in cells)
+        # An empty cell is '' and a missing one NULL, since no real cell is this `nullstr`.
+        source = (
+            f"read_csv($path, auto_detect = false, header = false, skip = {header.above + 1}, "
+            f"delim = {quoted(header.separator)}, quote = '\"', escape = '\"', "
+            f"columns = {{{types}}}, null_padding = true, nullstr = {quoted(chr(1))}, "
+            f"encoding = {quoted(header.encoding)}, {_PARALLEL}"
+        )
+        super().__init__(path, content, connection, source)
+        self.header, self.names = header, header.names
+        if header.quotes_above:  # DuckDB would skip a quoted title of several lines as one
+            self._rewrite()
+        self.columns = {name: Column(cell) for name, cell in zip(self.names, cells, strict=False)}
+        filled = f"({Column(cells[0]).text} IS NOT NULL OR trim(concat({', '.join(cells)})) <> '')"
+        repeat = " AND ".join(
+            f"cell{index} IS NOT DISTINCT FROM {quoted(name)}"
+            for index, name in list(enumerate(self.names))[1:9]
+        )
+        self.kept = f"({filled} AND NOT ({repeat or 'false'}))"
+        self.ragged = f"({cells[width - 1]} IS NULL OR {Column(cells[width]).text} IS NOT NULL)"
+        self.ends_empty = f"coalesce({cells[width - 1]} = '' AND {cells[width]} IS NULL, false)"
+        self.ends_late = f"coalesce({cells[width - 1]} <> '' AND {cells[width]} = '', false)"
+
+    def run(self, query: str, result: Callable[[Any], Any] = methodcaller("fetchone")) -> Any:
+        try:
+            return super().run(query, result)
+        except duckdb.Error as error:
+            # DuckDB reads quoted line breaks on one thread only, and only one kind of line end.
+            if _SERIAL_ONLY.search(str(error)) and self.source.endswith(_PARALLEL):
+                serial = self.source.removesuffix(_PARALLEL) + "parallel = false)"
+                query, self.source = query.replace(self.source, serial), serial
+            elif not (isinstance(error, duckdb.InvalidInputException) and self._rewrite()):
+                raise
+        return self.run(query, result)
+
+    def _rewrite(self) -> bool:
+        """Read from a tidy copy from now on. False if that is so already."""
+        copy = self.content.with_name("copy")
+        if copy.exists():
+            return False
+        rewrite(self.content, self.header, copy)
+        self.content.unlink()  # our link, or our unpacked copy, in the scratch folder
+        self.content.symlink_to(copy)
+        return True
+
+    def place(self, row: int, record: int) -> str:
+        with suppress(csv.Error, UnicodeError):
+            return f"row {row + 1} (line {line_of(self.content, self.header, record)})"
+        return f"row {row + 1}"
+
+    def notes(self, used: list[str]) -> list[str]:
+        notes = []
+        if self.header.above:
+            notes.append(f"The header is line {self.header.above + 1}. What is above is skipped.")
+        with self.content.open("rb") as file:
+            file.seek(-2, 2)
+            tail = file.read()
+            if tail == bytes(2):
+                raise damaged(self.path, "it ends in zero bytes")
+            if tail[1:] not in b"\r\n\0" and self.names[-1] in used:
+                notes.append(
+                    "The last line has no line end. If the file was cut off there, its last "
+                    f"{self.names[-1]!r} is incomplete."
+                )
+        return notes
+
+
+@contextmanager
+def open_table(
+    path: Path, content: Path, kind: str, encoding: str, roles: Callable[[list[str]], int]
+) -> Iterator[Scan]:
+    """`roles` counts what a line would name if it were the header."""
+    try:
+        with connect(content.parent) as connection:
+            if kind == "csv":
+                yield TextScan(
+                    path, content, connection, find_header(path, content, encoding, roles)
+                )
+            else:
+                yield Scan.typed(path, content, connection, kind)
+    except duckdb.Error as error:
+        raise _explain(path, content, error) from error
+    except UnicodeError as error:
+        raise not_text(path, encoding) from error
+
+
+def _explain(path: Path, content: Path, error: duckdb.Error) -> OffrlError:
+    message = str(error).replace(str(content), path.name)
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return OffrlError(f"{path} does not fit in memory. Keep fewer episodes or columns.")
+    # After its first line, DuckDB's message mixes the reason with the file's own text.
+    first, *rest = message.split("\n")
+    reasons = [line for line in rest if line.startswith(("Expected", "Maximum", "Value with"))]
+    cause = ": ".join([first.split("Error: ", 1)[-1], *reasons[:1]])
+    return damaged(path, cause.strip()[:300])

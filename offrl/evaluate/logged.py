@@ -1,0 +1,30 @@
+"""What the log itself says, which several estimators build on."""
+
+import numpy as np
+
+from offrl.data.dataset import Dataset
+from offrl.records.estimate import Interval
+
+
+def logged_return(dataset: Dataset, discount: float, horizon: int | None = None) -> Interval:
+    """What the log's own episodes earned from their starts, within the first `horizon` steps."""
+    time = np.arange(len(dataset)) - dataset.episode_starts.repeat(dataset.episode_lengths)
+    weight = float(discount) ** time * (time < (horizon or np.inf))
+    returns = np.add.reduceat(dataset.rewards * weight, dataset.episode_starts)
+    whole = dataset.is_whole
+    return Interval.of_mean(returns[whole if whole.any() else dataset.starts_at_reset])
+
+
+def start_rows(dataset: Dataset) -> np.ndarray:
+    """Where the first observation of each episode is stored. One joined midway has no start."""
+    return dataset.observation_rows[dataset.episode_starts[dataset.starts_at_reset]]
+
+
+def poor_reward(dataset: Dataset) -> float:
+    """What each step is taken to earn once a policy has left the data."""
+    return min(0, float(np.quantile(dataset.rewards, 0.05)))
+
+
+def leaving_rate(horizon: float) -> float:
+    """The chance per step of leaving the data, for each unit by which a step looks unfamiliar."""
+    return max(0.02, 5 / horizon)

@@ -1,0 +1,1 @@
+"""Trained policies outside a sweep: their files, their answers and their exports."""

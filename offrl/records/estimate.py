@@ -1,0 +1,74 @@
+"""What an estimator says of one candidate, and its file."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.special import stdtrit
+
+from offrl.records.folder import RESULTS_VERSION, OutFolder, read_record
+from offrl.records.plan import Candidate, planned_estimates
+
+Trust = Literal["low", "medium", "high"]
+Details = dict[str, float | int | bool | str | None]
+
+
+def half_width(standard_error: Any, samples: Any) -> Any:
+    """Of Student's 95% interval. NaN for a single sample."""
+    return stdtrit(samples - 1, 0.975) * standard_error
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A value, with its 95% interval where there are enough samples for one."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+
+    @staticmethod
+    def around(value: float, standard_error: float, samples: float) -> "Interval":
+        if samples < 2:
+            return Interval(value)
+        half = float(half_width(standard_error, samples))
+        return Interval(value, value - half, value + half)
+
+    @staticmethod
+    def of_mean(values: np.ndarray) -> "Interval":
+        error = float(values.std(ddof=1) / len(values) ** 0.5) if len(values) > 1 else 0
+        return Interval.around(float(values.mean()), error, len(values))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    interval: Interval
+    trust: Trust
+    reason: str  # for that trust, in a few words
+    details: Details = field(default_factory=dict)
+    measures: str = "discounted return"
+    logged: Interval | None = None  # what the log itself has of that
+
+
+class EstimateRecord(BaseModel):
+    version: int = RESULTS_VERSION
+    measures: str
+    discount: float
+    logged: Interval | None
+    logged_discounted: Interval
+    held_out: bool
+    interval: Interval
+    trust: Trust
+    reason: str
+    details: Details
+    higher_is_better: bool
+
+
+def read_estimates(out: OutFolder) -> dict[Candidate, EstimateRecord]:
+    """The finished ones. Files of 0.1.0 do not say which way is better: only a distance fell."""
+    files = {key: out.estimate(name) for key, name in planned_estimates(out).items()}
+    return {
+        key: EstimateRecord(**{"higher_is_better": key.estimator != "distance"} | read_record(file))
+        for key, file in files.items()
+        if file.exists()
+    }

@@ -1,0 +1,1 @@
+"""From overrides to checked settings. The only room of `runs` that knows Hydra."""

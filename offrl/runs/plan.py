@@ -1,0 +1,215 @@
+"""From resolved configs to chains of tasks, refusing what cannot run."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any, TypeVar
+
+from offrl.algos import ALGORITHMS
+from offrl.checks import Tree, check
+from offrl.data.spaces import Spec
+from offrl.envs.environment import Environment
+from offrl.errors import OffrlError, unknown
+from offrl.evaluate.base import ESTIMATORS, Episodes, ModelRequest
+from offrl.records.plan import Flat
+from offrl.runs.config.expander import flatten
+from offrl.runs.config.trial import AlgoConfig, Choice, EstimatorsConfig, TrialConfig
+from offrl.runs.stages.behaviour import OnlineTask, SuppliedTask
+from offrl.runs.stages.dataset import DatasetTask, SchemeTask
+from offrl.runs.stages.estimate import EstimateTask
+from offrl.runs.stages.log import LogTask
+from offrl.runs.stages.model import MODELS, HeldOut, ModelTask
+from offrl.runs.stages.task import Named
+from offrl.runs.stages.trial import PlayTask, TrialTask
+from offrl.training.footprint import footprint
+from offrl.training.settings import checked, schema
+
+T = TypeVar("T")
+
+
+class Planner:
+    """It remembers what its trials share, so it must not outlive a change to their files."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, Any] = {}
+
+    def _once(self, make: Callable[[], T], *key: object) -> T:
+        if (text := repr(key)) not in self._known:
+            self._known[text] = make()
+        return self._known[text]
+
+    def trials(self, configs: list[Tree]) -> dict[TrialTask, Tree]:
+        """Each with its settings under `estimators.`. Configs that come to one trial count once."""
+        return {self._trial(tree): tree["estimators"] for tree in configs}
+
+    def _trial(self, tree: Tree) -> TrialTask:
+        config = check(TrialConfig, tree)
+        name, options = config.env.name, dict(config.env.model_extra or {})
+        env = self._once(
+            lambda: None if name == "none" else Environment.pinned(name, dict(options)),
+            name,
+            options,
+        )
+        dataset, spec, env, shown = self._dataset(config, env)
+        algo = self._once(lambda: _algorithm(config.algo, spec), config.algo, spec)
+
+        held_out = (
+            None if dataset.test_set else HeldOut(config.dataset.held_out, config.dataset.seed)
+        )
+        view: Tree = {"dataset": dataset, "spec": spec, "held_out": held_out}
+        view |= {"protocol": config.protocol, "seed": config.seed}
+        models = {}
+        for key, _, learner in ALGORITHMS.find(algo.name, algo.target).pretrained:
+            request = ModelRequest(learner or MODELS.find(key), algo.values[key], "train")
+            models[key] = ModelTask.plan(request, view)
+
+        if env and env.content:
+            options["content"] = env.content
+        shown |= {"dataset.held_out": held_out.share} if held_out else {}
+        flat = {
+            "env": options.pop("id", name),
+            "dataset": config.dataset.name,
+            "algo": algo.name,
+            "budget": config.budget["name"],
+            "seed": config.seed,
+            "dataset.seed": config.dataset.seed,
+            "steps": config.steps,
+            **vars(config.protocol),
+            **shown,
+            **flatten({"algo": algo.values | algo.origin, "evaluation": vars(config.evaluation)}),
+            **flatten(options, "env."),
+        }
+        limit = env.time_limit if env else shown.get("dataset.time_limit")
+        trial = TrialTask(
+            **view,
+            learner=algo,
+            steps=config.steps,
+            others=models,
+            budget=config.budget["name"],
+            env=env,
+            evaluation=config.evaluation,
+            config=flat,
+            estimators={key: config.estimators[key] for key in _shared_keys()},
+            episodes=Episodes(config.env.termination, limit),
+        )
+        # So that a report never pools it with a trial whose inputs came from earlier code.
+        if raised := trial.raised - (algo.recipe - 1):
+            trial.config["recipe"] = 1 + raised
+        return trial
+
+    def _dataset(
+        self, config: TrialConfig, env: Environment | None
+    ) -> tuple[DatasetTask, Spec, Environment | None, Flat]:
+        """With the simulator that fits it, and its settings as the user would write them."""
+        given = config.dataset
+        if given.name == "file":
+            key = given.model_dump(exclude={"seed", "held_out"})
+            log = self._once(lambda: LogTask.plan(given, env), key, env)
+            if env and log.format == "neorl":
+                older = replace(env, options=env.kind.neorl_options | env.options)
+                env = self._once(lambda: older, older)
+            if env and env.spec != log.spec:
+                ours, theirs = (json.dumps(each.spec.to_json()) for each in (log, env))
+                raise OffrlError(
+                    f"The file does not fit env={env.name}: it has {ours}, and the simulator has "
+                    f"{theirs}. Name its own env, or leave env out."
+                )
+            shown = {"path": given.own["path"], "content": log.id[-12:]} | log.identity()["options"]
+            return log, log.spec, env, flatten(shown, "dataset.")
+        if env is None:
+            raise OffrlError(
+                f"dataset={given.name} is generated in a simulator, and env=none has none. Name "
+                "an env, or use dataset=file dataset.path=..."
+            )
+
+        def plan() -> tuple[SchemeTask, Flat]:
+            behaviour = (SuppliedTask if config.behaviour.policies else OnlineTask).plan(
+                config, env
+            )
+            dataset = SchemeTask.plan(given, behaviour)
+            shown = {"behaviour": behaviour.identity(), "dataset": dataset.identity()}
+            elsewhere = (
+                "behaviour.env.",
+                "behaviour.seed",
+                "behaviour.time_limits",
+                "dataset.scheme",
+            )
+            return dataset, {k: v for k, v in flatten(shown).items() if not k.startswith(elsewhere)}
+
+        dataset, shown = self._once(plan, given, config.behaviour, config.time_limits, env)
+        return dataset, env.spec, env, dict(shown)
+
+
+def _algorithm(config: AlgoConfig, spec: Spec) -> Named:
+    name, kind = config.name, ALGORITHMS.find(config.name, config.target)
+    if (own := getattr(kind, "actions", None)) != spec.actions.kind:
+        fitting = [each for each in ALGORITHMS if ALGORITHMS[each].actions == spec.actions.kind]
+        twins = {f"discrete_{name}", name.removeprefix("discrete_")} & {*fitting} - {name}
+        remedy = f"algo={twins.pop()}" if twins else f"one of: {', '.join(fitting)}"
+        raise OffrlError(
+            f"algo={name} cannot handle this task's {spec.actions.kind} actions. "
+            + (f"Use {remedy}." if own else "Its class must say which `actions` it takes.")
+        )
+    values = checked(kind.config(), config.own, "algo.")
+    footprint(kind, values, spec)  # builds the learner, which may refuse its settings
+    return Named.of(ALGORITHMS, kind, values, name)
+
+
+def _keys(name: str) -> list[str]:
+    """Those under `estimators.` that a built-in estimator reads."""
+    kind: type = ESTIMATORS[name]
+    fields = schema(kind).model_fields
+    return [str(field.validation_alias or key) for key, field in fields.items()]
+
+
+@cache
+def _shared_keys() -> list[str]:
+    own = (key for name in ESTIMATORS for key in _keys(name))
+    return list(dict.fromkeys([*EstimatorsConfig.model_fields, *own]))
+
+
+def estimators(tree: Tree, names: Sequence[str]) -> tuple[EstimatorsConfig, list[Named]]:
+    """Checks all of `estimators.`, where one from outside has a branch under its own name."""
+    found = {}
+    for name, kind in ESTIMATORS.items():
+        values = checked(kind, {key: tree[key] for key in _keys(name)}, "estimators.")
+        found[name] = Named.of(ESTIMATORS, kind, values)
+    for name in tree.keys() - _shared_keys():
+        if not isinstance(tree[name], dict):
+            raise unknown("setting", f"estimators.{name}", (f"estimators.{key}" for key in tree))
+        given = check(Choice, tree[name] | {"name": name}, f"estimators.{name}.")
+        kind = ESTIMATORS.find(name, given.target)
+        found[name] = Named.of(
+            ESTIMATORS, kind, checked(kind, given.own, f"estimators.{name}."), name
+        )
+    for name in set(names) - found.keys():
+        raise unknown("estimator", name, found)
+    return check(EstimatorsConfig, tree, "estimators."), [
+        found[name] for name in dict.fromkeys(names)
+    ]
+
+
+def plan_estimates(trees: dict[TrialTask, Tree], names: Sequence[str]) -> list[EstimateTask]:
+    """`trees` has each trial's settings under `estimators.`."""
+    read = cache(lambda text: estimators(json.loads(text), names))
+    settings = {trial: read(json.dumps(tree)) for trial, tree in trees.items()}
+    # Values under different discounts cannot be compared, so a dataset gets its largest.
+    discounts: dict[DatasetTask, float] = defaultdict(float)
+    for trial, (shared, _) in settings.items():
+        discounts[trial.dataset] = max(discounts[trial.dataset], shared.discount)
+    return [
+        task
+        for trial, (shared, chosen) in settings.items()
+        for named in chosen
+        for task in EstimateTask.plan(trial, named, shared.seeds, discounts[trial.dataset])
+    ]
+
+
+def train_once(trials: Sequence[TrialTask], finished: Sequence[TrialTask]) -> list[TrialTask]:
+    """Of trials that differ only in their final scoring, one trains and the others only play."""
+    trained = {trial.training(): trial for trial in finished if trial.env}
+    sources = (trained.setdefault(each.training(), each) if each.env else each for each in trials)
+    pairs = zip(trials, sources, strict=True)
+    return [each if each == source else PlayTask.plan(each, source) for each, source in pairs]

@@ -1,0 +1,97 @@
+"""The store's copy of a user's log, which is known by its content and not by its path."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, PlainSerializer
+
+from offrl.checks import Tree, check
+from offrl.data.coverage import Grid, count_pairs
+from offrl.data.dataset import Dataset
+from offrl.data.measures import measure
+from offrl.data.readers import Log, ReadOptions, read_log, source_files
+from offrl.envs.environment import Environment
+from offrl.errors import OffrlError
+from offrl.files import content_hash
+from offrl.runs.config.trial import DatasetConfig, FileConfig
+from offrl.runs.stages.dataset import DatasetTask
+from offrl.runs.stages.task import Env, Note, Shapes
+from offrl.runs.stages.workbench import Workbench
+
+log = logging.getLogger(__name__)
+
+
+class LogTask(DatasetTask):
+    edges: int | None
+    options: Annotated[ReadOptions, PlainSerializer(lambda own: own.model_dump(exclude_none=True))]
+    env: Annotated[Env | None, Field(serialization_alias="for")]
+    sha256: str
+    spec: Shapes
+    paths: Note[list[Path]]  # the log, and its test set if it has one
+    format: Note[str]
+
+    @classmethod
+    def plan(cls, config: DatasetConfig, env: Environment | None) -> Self:
+        """Reads the whole log, so that any fault in it shows before training."""
+        given = check(FileConfig, config.own, "dataset.")
+        paths = [
+            Path(each).expanduser().resolve() for each in (given.path, given.test_path) if each
+        ]
+        options = ReadOptions(**given.model_dump(exclude={"path", "test_path"}))
+        logs = _read(paths, options, env)
+        for note in dict.fromkeys(note for each in logs for note in each.notes):
+            log.warning("Note: %s", note)
+        dataset = logs[0].dataset
+        return cls(
+            counter=config.counter,
+            edges=config.edges,
+            options=options,
+            env=env,
+            sha256=_hash(paths),
+            spec=dataset.spec,
+            paths=paths,
+            format=dataset.provenance["format"],
+            test_set=len(paths) > 1,
+            bytes=dataset.observations.nbytes + dataset.actions.nbytes + 14 * len(dataset),
+            has_probs=logs[-1].dataset.action_probs is not None,
+        )
+
+    @property
+    def name(self) -> str:
+        return "file"
+
+    def identity(self) -> Tree:
+        return super().identity() | {"scheme": "file", "test_set": self.test_set}
+
+    def pack_key(self) -> Any:
+        return self.id
+
+    def make(self, bench: Workbench) -> Sequence[Dataset]:
+        dataset, *test = (each.dataset for each in _read(self.paths, self.options, self.env))
+        _hash(self.paths, expected=self.sha256)
+        known = dataset.measures
+        if self.format == "neorl" and self.env:
+            known = known | self.env.published
+        pairs = count_pairs(dataset, Grid.over(dataset, self.edges), self.counter)
+        return [replace(dataset, measures=measure(dataset.mean_return, pairs, known)), *test]
+
+
+def _read(paths: list[Path], options: ReadOptions, env: Environment | None) -> list[Log]:
+    declared = env.declared if env else {}
+    logs = [read_log(paths[0], options, **declared).settled()]
+    for path in paths[1:]:
+        same_actions: Tree = declared | {"space": logs[0].dataset.spec.actions}
+        logs.append(read_log(path, options, **same_actions).settled())
+        first, second = (
+            (each.dataset.spec, each.dataset.provenance.get("observation_names")) for each in logs
+        )
+        if first != second:
+            raise OffrlError(f"{path} has other observations or actions than {paths[0]}.")
+    return logs
+
+
+def _hash(paths: list[Path], expected: str | None = None) -> str:
+    return content_hash(*(file for path in paths for file in source_files(path)), expected=expected)

@@ -1,0 +1,90 @@
+"""Tasks as JSON, for the jobs that run them and for later commands."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from offrl.checks import Tree
+from offrl.files import write_json
+from offrl.records.folder import OutFolder, read_record
+from offrl.runs.stages.behaviour import OnlineTask, SuppliedTask
+from offrl.runs.stages.dataset import SchemeTask
+from offrl.runs.stages.estimate import EstimateTask
+from offrl.runs.stages.log import LogTask
+from offrl.runs.stages.model import ModelTask
+from offrl.runs.stages.task import Task
+from offrl.runs.stages.trial import PlayTask, TrialTask
+
+_VERSION = 2
+_CLASSES = (
+    OnlineTask,
+    SuppliedTask,
+    SchemeTask,
+    LogTask,
+    ModelTask,
+    TrialTask,
+    PlayTask,
+    EstimateTask,
+)
+_KINDS: dict[str, type[Task]] = {kind.__name__: kind for kind in _CLASSES}
+
+
+def dump_tasks(tasks: Iterable[Task], table: dict[str, Tree] | None = None) -> dict[str, Tree]:
+    """By id, each after all that it refers to."""
+    table = {} if table is None else table
+    for task in tasks:
+        if task.id not in table:
+            dump_tasks(task.referred.values(), table)
+            table[task.id] = {"kind": type(task).__name__, **task.model_dump(mode="json")}
+    return table
+
+
+def load_tasks(table: dict[str, Tree]) -> dict[str, Task]:
+    """Each keeps the id that it was planned with, even if offrl has changed since."""
+    tasks: dict[str, Task] = {}
+    for id, fields in table.items():
+        tasks[id] = _KINDS[fields["kind"]].model_validate(fields, context=tasks).known_as(id)
+    return tasks
+
+
+def record_trials(plan: Path, trials: Sequence[TrialTask], store: Path) -> None:
+    content = {"version": _VERSION, "store": str(store), "tasks": dump_tasks(trials)}
+    write_json(plan.with_suffix(".tasks"), content)
+
+
+def finished_trials(out: OutFolder) -> tuple[list[TrialTask], Path | None]:
+    """Those of every command in the folder, and the latest command's store."""
+    table: dict[str, Tree] = {}
+    store = None
+    for file in sorted(out.plans.glob("*.tasks"), key=lambda file: file.stat().st_mtime):
+        plan = read_record(file, _VERSION)
+        table |= plan["tasks"] if plan["version"] > 1 else _from_version_1(plan["tasks"], {})
+        store = Path(plan["store"])
+    trials = (task for task in load_tasks(table).values() if isinstance(task, TrialTask))
+    return [trial for trial in trials if out.status(trial.id) == "done"], store
+
+
+def _from_version_1(tasks: Iterable[Tree], table: dict[str, Tree]) -> dict[str, Tree]:
+    """There a task holds its inputs whole, and its fields as `settings` and `notes`."""
+    for task in tasks:
+        _from_version_1(task["inputs"].values(), table)
+        old, inputs = task["settings"], {role: each["id"] for role, each in task["inputs"].items()}
+        new = old | task["notes"] | inputs
+        new["others"] = {
+            role: id for role, id in inputs.items() if role not in ("dataset", "behaviour")
+        }
+        if "values" in old:
+            new["learner"] = {"name": task["name"], "values": old["values"]}
+            new |= {"kind": "TrialTask" if "algo" in old else "ModelTask", "protocol": old}
+        elif "sha256" in old:
+            new |= {"kind": "LogTask", "env": old["for"]}
+        elif "scheme" in old:
+            own = {key: old[key] for key in old.keys() - {"scheme", "counter", "edges"}}
+            new["scheme"] = {"name": old["scheme"], "values": own}
+            new |= {"kind": "SchemeTask", "test_set": "trajectories" in old}
+        elif "supplied" in old:
+            new["kind"] = "SuppliedTask"
+        else:
+            name = "dqn" if "dqn" in old else "sac"
+            new |= {"kind": "OnlineTask", "learner": {"name": name, "values": old[name]}}
+        table[task["id"]] = new
+    return table

@@ -1,0 +1,1 @@
+"""Choosing among policies, from their recorded estimates."""

@@ -1,0 +1,104 @@
+"""The sweeper's quick expansion gives what Hydra itself would compose."""
+
+from itertools import product
+
+import pandas as pd
+import pytest
+import yaml
+from hydra import compose, initialize_config_dir
+from omegaconf import OmegaConf
+
+from offrl.report.tables import PUBLISHED
+from offrl.runs.config.app import CONF, App
+from offrl.runs.config.expander import WHOLE_SWEEP
+from offrl.runs.config.grid import expand
+from offrl.runs.jobs import run_job
+
+GLOBAL = "# @package _global_\n"
+USERS = {
+    "env/raw": GLOBAL + "normalize_observations: false\n"
+    "env: {name: pendulum, family: pendulum, discount: 0.5}",
+    # It sets what the default environment has already, so it shows only beside another.
+    "algo/myopic": GLOBAL + "defaults: [dqn@algo, _self_]\nenv: {discount: 0.95}",
+    "algo/borrowing": "name: mopo\nsteps: 5\ndynamics: ${estimators.dynamics}",
+    "algo/relative": "name: dqn\nsteps: 5\nsizes: {a: 1}\nlr: ${.sizes.a}\nall: [ '${..sizes}' ]",
+    "dataset/wary": "name: noisy\nepsilon: ${oc.select:algo.lr,0.5}",
+}
+
+
+@pytest.fixture
+def users(tmp_path):
+    for name, text in USERS.items():
+        (file := tmp_path / f"{name}.yaml").parent.mkdir(exist_ok=True)
+        file.write_text(text)
+    return tmp_path
+
+
+def expanded(words, folder=None):
+    return expand(App.open(run_job, words, folder))
+
+
+def assert_as_in_hydra(words, folder):
+    axes = [[f"{key}={each}" for each in values.split(",")] for key, values in map(split, words)]
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        configs = [
+            compose("config", [*each, f"hydra.searchpath=[file://{folder}]"])
+            for each in product(*axes)
+        ]
+    trees = (OmegaConf.to_container(each, resolve=True) for each in configs)
+    expected = [{key: tree[key] for key in tree.keys() - WHOLE_SWEEP} for tree in trees]
+    found = expanded(words, folder)
+    assert len(found) == len(expected)
+    for tree in expected:
+        assert tree in found
+
+
+def split(word):
+    return word.split("=")
+
+
+@pytest.mark.parametrize("group", ["env", "dataset", "algo", "budget"])
+def test_every_option(group, tmp_path):
+    options = {file.stem for file in (CONF / group).iterdir()} - {"file", "gymnasium"}
+    assert_as_in_hydra([f"{group}={','.join(options)}"], tmp_path)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "env=raw,hopper algo=iql,dqn",
+        "env=cartpole,mountaincar algo=myopic,dqn",
+        "algo=borrowing estimators.dynamics.patience=9",
+        "algo=relative algo.sizes.a=2,3",
+        "dataset=wary algo=dqn,bc algo.lr=0.1,0.2",
+        "estimators.value.lr=0.01",
+        "budget.value.lr=0.01 budget.fqe.lr=0.02",
+        "env=hopper,ib budget=paper algo=mopo budget.dynamics.elites=2,3",
+        "algo=plas,bcq algo.batch_size=7 env.discount=0.1,0.2 dataset.transitions=50",
+        "algo=cql algo.by_budget.laptop.steps=3,4 evaluation.episodes=1,2",
+        "env.family=minigrid,minatar seed=1,2",
+    ],
+)
+def test_overrides_and_users_files(words, users):
+    assert_as_in_hydra(words.split(), users)
+
+
+def test_a_key_behind_a_pointer_to_a_whole_node_can_be_set_alone(users):
+    (tree,) = expanded(["algo=borrowing", "algo.dynamics.patience=9"], users)
+    assert tree["algo"]["dynamics"] == tree["estimators"]["dynamics"] | {"patience": 9}
+    assert tree["estimators"]["dynamics"]["patience"] == 5
+
+
+def test_table6_has_the_published_settings():
+    trees = expanded(["sweep=table6", "seed=0"])
+    ours = {
+        (*(tree[key]["name"] for key in ("env", "dataset", "algo")), size): tree["algo"]
+        for tree in trees
+        for size in [tree["dataset"]["trajectories"]]
+    }
+    theirs = pd.read_csv(PUBLISHED / "neorl_settings.csv")
+    assert len(theirs) == 306
+    for row in theirs.itertuples():
+        own = ours[row.env, row.dataset, row.algo, row.trajectories]
+        for key, value in map(split, row.settings.split("; ")):
+            assert own[key] == yaml.safe_load(value), row
