@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import numpy as np
 
 from offrl.checks import Tree
+from offrl.data.arrays import assemble
+from offrl.data.arrays.steps import Declared, Steps
 from offrl.data.dataset import Dataset
 from offrl.data.spaces import Box, Discrete
 from offrl.nn import Members
@@ -27,8 +29,8 @@ def noise_dataset(actions: str, seed: int, steps: int = 200) -> Dataset:
     discrete = actions == "discrete"
     space = Discrete((0, 1, 2)) if discrete else Box((-1, 0, -3), (1, 2, 3))
     taken = random.integers(3, size=steps) if discrete else random.random((steps, 3))
-    steps_of = (obs[:-1], taken, random.normal(size=steps), terminated, truncated, obs[1:])
-    return Dataset.from_arrays(*steps_of, action_space=space)
+    rows = Steps(obs[:-1], taken, random.normal(size=steps), terminated, truncated, None, obs[1:])
+    return Dataset(**assemble(rows, Declared(space)).fields)
 
 
 def member_values(config: type, given: Tree, member: int) -> Tree:
