@@ -17,6 +17,7 @@ steps: ${algo.steps}
 time_limits: bootstrap  # or terminal, which treats a time limit as the end of the task
 normalize_observations: true
 rescale_rewards: true  # by a power of ten, if a typical one is under 0.1 or over 10
+follow_horizon: true  # with env=none, the discount and the target networks follow the log's episodes
 
 budget:
   discrete:
@@ -34,6 +35,7 @@ dataset:
   counter: auto  # of state-action pairs: exact, hyperloglog, or auto (exact up to 2 GiB of pairs)
   edges: null  # per axis of the coverage grid: 100 with discrete actions, 10 with real ones
   acting: sample  # how cloned discrete policies act
+  loss: huber  # of their values, or squared
 
 # The online run that makes the data, and against which TQ and SACo are measured.
 behaviour:

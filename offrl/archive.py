@@ -13,7 +13,7 @@ from safetensors.numpy import save_file
 from offrl.errors import DamagedFileError, OffrlError
 from offrl.files import atomic, check_version
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 has no `features` or `rewards` in a spec
 Arrays = dict[str, np.ndarray]
 
 _TYPES = {"BOOL": "?"} | {

@@ -13,6 +13,10 @@ Seed = Annotated[int, Field(ge=0, lt=2**62)]
 STRICT = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
 
 
+def listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
 def check(model: type[Model], values: Any, prefix: str = "") -> Model:
     try:
         return model.model_validate(values)

@@ -4,6 +4,7 @@ steps: ${budget.discrete.steps}
 # Static: trials that differ here train in separate packs.
 hidden: ${budget.discrete.hidden}
 batch_size: 128
+loss: ${dataset.loss}
 target_period: 100
 
 # Per member: these can vary within a pack.

@@ -2,6 +2,7 @@
 name: file
 path: ???
 acting: argmax  # a policy for deployment should not throw dice
+loss: squared  # so that a rare disaster counts in full
 test_path: null  # a separate test set, in place of held-out episodes
 
 # How to read it, where the file does not say. See docs/logs.md.
@@ -14,3 +15,9 @@ time_limit: null
 ends: null
 decimal: null
 encoding: null
+history: null
+missing: null
+dates: null
+outliers: null
+spellings: null
+sheet: null

@@ -2,6 +2,7 @@
 # What NeoRL's sweeps share.
 normalize_observations: false
 rescale_rewards: false
+follow_horizon: false
 behaviour:
   episodes: ${budget.neorl.behaviour_episodes}
 evaluation:

@@ -1,6 +1,7 @@
 """The pieces of temporal-difference learning that the algorithms share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 import torch
 from torch import Tensor
@@ -16,6 +17,13 @@ class ValueConfig:
     batch_size: Count
     lr: Positive
     discount: Fraction
+    # Huber's loss caps what one target can count for, so it underrates a rare disaster.
+    loss: Literal["huber", "squared"] = field(default="huber", kw_only=True)
+
+    def error(self, value: Tensor, target: Tensor) -> Tensor:
+        if self.loss == "squared":
+            return (value - target).square() / 2
+        return huber_loss(value, target, reduction="none")
 
 
 @dataclass(frozen=True)
@@ -48,7 +56,3 @@ def backup(batch: Batch, discount: Tensor, next_value: Tensor) -> Tensor:
 def double_q_target(batch: Batch, discount: Tensor, chooser: Tensor, judge: Tensor) -> Tensor:
     """One set of next values [M, B, A] chooses the action, and the other says what it is worth."""
     return backup(batch, discount, pick(judge, chooser.argmax(-1)))
-
-
-def huber(value: Tensor, target: Tensor) -> Tensor:
-    return huber_loss(value, target, reduction="none")

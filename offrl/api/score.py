@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,13 +26,17 @@ def score(
     if not isinstance(episodes, int) or episodes < 1:
         raise OffrlError(f"episodes must be a whole number above 0, not {episodes!r}.")
 
-    def act(codes: np.ndarray) -> np.ndarray:
+    def act(running: Policy, codes: np.ndarray) -> np.ndarray:
         # A log's policy may know other bounds, or fewer labels, than the task has.
-        actions = policy.act(task.spec.encoding.decode(codes[0]))
+        actions = running.act(task.spec.encoding.decode(codes[0]))
         return encode_actions(actions, len(actions), Declared(task.spec.actions), [])[1][None]
 
     with closing(open_simulators(task, 1, min(ROUND, episodes))) as simulators:
         played = episode_returns(
-            simulators, lambda _: act, np.ones(1, bool), episodes, lambda: None
+            simulators,
+            lambda _: partial(act, policy.start()),
+            np.ones(1, bool),
+            episodes,
+            lambda: None,
         )
     return Interval.of_mean(played[0])

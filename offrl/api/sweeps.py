@@ -19,8 +19,9 @@ from offrl.files import content_hash, writing
 from offrl.records.folder import OutFolder
 from offrl.records.table import load_results
 from offrl.runs import sweep
-from offrl.runs.config.app import GROUPS, App, explained, quoted
+from offrl.runs.config.app import GROUPS, App, explained
 from offrl.runs.config.expander import WHOLE_SWEEP, flatten
+from offrl.runs.config.words import quoted
 from offrl.runs.jobs import run_job
 from offrl.selection.ranking import Ranking, rank
 

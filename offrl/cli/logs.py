@@ -4,6 +4,7 @@ import json
 import sys
 from argparse import Namespace
 from dataclasses import asdict
+from pathlib import Path
 
 from offrl.api import logs
 from offrl.cli.words import keywords
@@ -16,7 +17,11 @@ def inspect(args: Namespace) -> None:
     flags = {
         name: vars(args)[name] for name in ("reference", "random_return", "best_return", "plots")
     }
-    findings = logs.inspect(args.file, **flags | keywords(args.settings))
+    # The shell has spelled out a pattern.
+    files = [args.file, *(each for each in args.settings if Path(each).is_file())]
+    findings = logs.inspect(
+        files, **flags | keywords([each for each in args.settings if each not in files])
+    )
     print(json.dumps(asdict(findings), indent=2) if args.json else findings)
 
 

@@ -1,8 +1,10 @@
 """`offrl select`: the rankings as text."""
 
 import json
+import re
 from argparse import Namespace
 from dataclasses import asdict
+from functools import partial
 
 import pandas as pd
 
@@ -10,7 +12,7 @@ import offrl
 from offrl.errors import FailedTasksError
 from offrl.records.estimate import Interval
 from offrl.records.folder import OutFolder
-from offrl.selection.ranking import Ranking, rank
+from offrl.selection.ranking import Judged, Ranking, rank
 
 _SHOWN = 10
 
@@ -27,8 +29,10 @@ def select(args: Namespace) -> None:
         raise
 
 
-def figure(interval: Interval) -> str:
+def figure(interval: Interval, negated: bool = False) -> str:
     value, low, high = interval.value, interval.low, interval.high
+    if negated:
+        value, low, high = (None if each is None else 0 - each for each in (value, high, low))
     if value is None:
         return "no estimate"
     form = ",.0f" if max(abs(each or 0) for each in (value, low, high)) >= 100 else ".3g"
@@ -37,24 +41,32 @@ def figure(interval: Interval) -> str:
 
 def describe(ranking: Ranking, everything: bool = False) -> str:
     best, count = ranking.candidates[0], len(ranking.candidates)
+    shown, measures = partial(figure, negated=ranking.is_cost), ranking.measures
+    if ranking.is_cost:
+        measures = re.sub("return|reward", "cost", measures)
+
+    def other(judged: Judged) -> str:
+        is_cost = ranking.is_cost and re.search("return|reward", judged.measures)
+        return f"{figure(judged, bool(is_cost))} {judged.trust}"
+
     rows = [
         {
             "policy": each.id,
             "algo": each.algo,
-            "estimate [95%]": figure(each),
+            "estimate [95%]": shown(each),
             "trust": each.trust,
-            "discounted": figure(Interval(each.details.get("discounted", each.value))),  # type: ignore[arg-type]
-            **{kind: f"{figure(other)} {other.trust}" for kind, other in each.others.items()},
+            "discounted": shown(Interval(each.details.get("discounted", each.value))),  # type: ignore[arg-type]
+            **{kind: other(judged) for kind, judged in each.others.items()},
         }
         for each in ranking.candidates[: count if everything else _SHOWN]
     ]
     return "\n".join(
         [
             f"env={ranking.env} dataset={ranking.dataset}, seed {ranking.dataset_seed}: "
-            f"{len(rows)} of {count} policies, by estimated {ranking.measures}",
+            f"{len(rows)} of {count} policies, by estimated {measures}",
             pd.DataFrame(rows, index=range(1, len(rows) + 1)).fillna("").to_string(),
-            f"The log itself: {figure(ranking.logged)}. Discounted at {ranking.discount}: "
-            f"{figure(ranking.logged_discounted)}.",
+            f"The log itself: {shown(ranking.logged)}. Discounted at {ranking.discount}: "
+            f"{shown(ranking.logged_discounted)}.",
             f"Trust in the first is {best.trust}: {best.reason}.",
             *ranking.verdict,
             f"First: {best.policy}",

@@ -8,6 +8,7 @@ from hydra.version import setbase
 
 from offrl.errors import OffrlError
 from offrl.runs.config.app import CONF, explained, leave_to_sweeper
+from offrl.runs.config.words import as_typed
 from offrl.runs.jobs import run_job
 
 
@@ -26,8 +27,9 @@ def train(arguments: list[str]) -> None:
     args.multirun = not (args.cfg or args.info or args.shell_completion)
     if args.multirun:
         args.overrides = list(map(leave_to_sweeper, args.overrides))
-    elif given.get("dataset") == "file" and "env" not in given:
-        args.overrides.append("env=none")  # as the sweeper would
+    else:
+        alone = given.get("dataset") == "file" and "env" not in given  # as the sweeper has it
+        args.overrides = [*map(as_typed, args.overrides), *["env=none"] * alone]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise its errors, not print them
     setbase("1.3")
     with explained():

@@ -6,6 +6,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
 from offrl.errors import OffrlError
+from offrl.runs.config.words import as_typed
 
 
 def keywords(words: list[str]) -> dict[str, Any]:
@@ -13,7 +14,7 @@ def keywords(words: list[str]) -> dict[str, Any]:
     given: dict[str, Any] = {}
     for word in words:
         try:
-            override = OverridesParser.create().parse_override(word)
+            override = OverridesParser.create().parse_override(as_typed(word))
             single = not override.is_sweep_override()
         except HydraException:
             single = False

@@ -88,7 +88,8 @@ def _chunks(dataset: Dataset) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     rows = dataset.observation_rows
     for start in range(0, len(dataset), _CHUNK_ROWS):
         chunk = slice(start, start + _CHUNK_ROWS)
-        yield dataset.observations[rows[chunk]], dataset.actions[chunk]
+        obs = dataset.observations[rows[chunk]]
+        yield np.nan_to_num(obs) if dataset.spec.features else obs, dataset.actions[chunk]
 
 
 def pair_keys(dataset: Dataset, grid: Grid) -> Iterator[np.ndarray]:

@@ -74,7 +74,7 @@ class Dataset:
             episode=episode,
             time=time,
         )
-        fields, notes, unsettled = assemble(steps, Declared(action_space, time_limit=time_limit))
+        fields, notes, unsettled, _ = assemble(steps, Declared(action_space, time_limit=time_limit))
         if unsettled:
             raise OffrlError("terminated is None. Give a flag for each row, or a time_limit.")
         dataset = Dataset(**fields)
@@ -108,11 +108,21 @@ class Dataset:
     @property
     def obs(self) -> np.ndarray:
         """[N, D] the observation before each step, as a policy takes it."""
-        return self.spec.encoding.decode(self.observations[self.observation_rows])
+        return self._as_given(self.observations[self.observation_rows])
 
     @property
     def next_obs(self) -> np.ndarray:
-        return self.spec.encoding.decode(self.observations[self.observation_rows + 1])
+        return self._as_given(self.observations[self.observation_rows + 1])
+
+    def _as_given(self, stored: np.ndarray) -> np.ndarray:
+        if not (features := self.spec.features):
+            return self.spec.encoding.decode(stored)
+        given = stored.astype(object if any(each.in_words for each in features.columns) else float)
+        for index, column in enumerate(features.columns):
+            if column.categories:
+                places = np.nan_to_num(stored[:, index], nan=-1).astype(int)
+                given[:, index] = np.array([*column.categories, np.nan], object)[places]
+        return given
 
     @property
     def finished(self) -> np.ndarray:
@@ -168,7 +178,12 @@ class Dataset:
                 f"The log lacks the beginning or the end of {counted(partial, 'episode')}. Those "
                 "rows are learned from, but left out of the mean return."
             )
-        if not self.rewards.any():
+        if self.spec.rewards.kind == "none":
+            notes.append(
+                "No column is a reward or a cost, so only behaviour cloning can learn from this "
+                "log. Name one with dataset.columns.reward= or dataset.columns.cost=."
+            )
+        elif not self.rewards.any():
             notes.append("Every reward is zero, so only behaviour cloning can learn from this log.")
         return notes
 

@@ -49,9 +49,8 @@ def _name(folder: Path) -> str:
 
 def _first_label(space: Discrete) -> int | None:
     """Where gymnasium's Discrete starts, if it can express these labels."""
-    first = space.labels[0]
-    if all(type(label) is int and abs(label) < 2**62 for label in space.labels):
-        start = int(first)
+    start = space.labels[0]
+    if type(start) is int and all(type(each) is int and abs(each) < 2**62 for each in space.labels):
         return start if space.labels == tuple(range(start, start + space.size)) else None
     return None
 

@@ -1,26 +1,34 @@
 """What a task's observations and actions look like."""
 
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import Any, ClassVar, Literal
 
 import numpy as np
+from pydantic import TypeAdapter
 
+from offrl.data.features import Feature, Features, Label
 from offrl.errors import OffrlError
 
-Label = bool | int | float | str
+
+def _plain(label: Any) -> Any:
+    if isinstance(label, list | tuple | np.ndarray):
+        return tuple(map(_plain, label))
+    return label.item() if isinstance(label, np.generic) else label
 
 
 @dataclass(frozen=True)
 class Discrete:
-    """A choice among labels. Datasets and networks hold a label's position."""
+    """A choice among labels. Datasets and networks hold a label's position.
 
-    labels: tuple[Label, ...]
+    Where several choices are made at once, each label is a tuple of them.
+    """
+
+    labels: tuple[Label | tuple[Label, ...], ...]
     kind: ClassVar[str] = "discrete"
 
     def __post_init__(self) -> None:
-        labels = tuple(
-            each.item() if isinstance(each, np.generic) else each for each in self.labels
-        )
+        labels = tuple(map(_plain, self.labels))
         if not labels or len(set(labels)) != len(labels):
             raise OffrlError(f"Action labels must be distinct, and at least one: got {labels}.")
         object.__setattr__(self, "labels", labels)
@@ -30,8 +38,13 @@ class Discrete:
         return len(self.labels)
 
     def to_user(self, action: np.ndarray) -> np.ndarray:
-        mixed = len({isinstance(label, str) for label in self.labels}) > 1
-        return np.array(self.labels, dtype=object if mixed else None)[action]
+        return self._table[action]
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        table = np.array(self.labels, object)
+        mixed = len({isinstance(label, str) for label in table.flat}) > 1
+        return table if mixed else np.array(self.labels)
 
     def to_json(self) -> dict[str, Any]:
         return {"labels": list(self.labels)}
@@ -43,6 +56,7 @@ class Box:
 
     low: tuple[float, ...]
     high: tuple[float, ...]
+    whole: tuple[bool, ...] = ()  # for each dimension, whether it is answered in whole numbers
     kind: ClassVar[str] = "continuous"
 
     def __post_init__(self) -> None:
@@ -51,6 +65,7 @@ class Box:
             raise OffrlError(f"Action bounds must be finite, with low <= high: got {low}, {high}.")
         object.__setattr__(self, "low", tuple(low.tolist()))
         object.__setattr__(self, "high", tuple(high.tolist()))
+        object.__setattr__(self, "whole", _plain(self.whole) if any(self.whole) else ())
 
     @property
     def size(self) -> int:
@@ -64,10 +79,14 @@ class Box:
     def to_user(self, action: np.ndarray) -> np.ndarray:
         low, high = np.array(self.low), np.array(self.high)
         scaled = (low + high) / 2 + action * (high - low) / 2
-        return scaled.clip(low, high).astype(np.float32)
+        if not self.whole:
+            return scaled.clip(low, high).astype(np.float32)
+        scaled = np.where(self.whole, scaled.round(), scaled).clip(low, high)
+        return scaled.astype(np.int64 if all(self.whole) else np.float32)
 
     def to_json(self) -> dict[str, Any]:
-        return {"low": list(self.low), "high": list(self.high)}
+        whole = {"whole": list(self.whole)} if self.whole else {}
+        return {"low": list(self.low), "high": list(self.high), **whole}
 
 
 @dataclass(frozen=True)
@@ -82,32 +101,70 @@ class Encoding:
 
 
 @dataclass(frozen=True)
+class Rewards:
+    """What a log's rewards are. Learners see (reward - shift) / unit."""
+
+    kind: Literal["reward", "cost", "none"] = "reward"  # a cost is stored negated
+    per_step: bool = False  # nothing ends, so values are means a step
+    shift: float = 0
+    unit: float | None = None  # by default, `reward_unit` of the training data
+
+
+@dataclass(frozen=True)
 class Spec:
-    obs_dim: int
+    obs_dim: int  # as networks see it
     actions: Discrete | Box
     encoding: Encoding = Encoding()
     # The shape that the flat observations were laid out from, where they show a grid.
     grid: tuple[int, ...] | None = field(default=None, compare=False, repr=False)
+    features: Features | None = field(default=None, repr=False)  # None for plain numbers
+    rewards: Rewards = field(default=Rewards(), compare=False, repr=False)
 
     @property
     def obs_shape(self) -> tuple[int, ...]:
         return self.grid or (self.obs_dim,)
 
     @property
+    def stored_dim(self) -> int:
+        """The columns of an observation, as datasets store it and users give it."""
+        return len(self.features.columns) if self.features else self.obs_dim
+
+    @property
+    def history(self) -> int:
+        return self.features.history if self.features else 0
+
+    @property
+    def masked(self) -> bool:
+        return bool(self.features and self.features.masked)
+
+    @property
     def num_actions(self) -> int:
         """The number of choices, or the length of an action vector."""
         return self.actions.size
 
+    def with_features(self, features: Features) -> "Spec":
+        plain = features == Features(tuple(Feature(each.name) for each in features.columns))
+        width = features.width(self.num_actions)
+        return replace(self, obs_dim=width, features=None if plain else features)
+
     def to_json(self) -> dict[str, Any]:
-        return {
-            "obs_dim": self.obs_dim,
-            "actions": self.actions.to_json(),
-            "encoding": vars(self.encoding),
-        } | ({"grid": list(self.grid)} if self.grid else {})
+        optional = _adapter().dump_python(
+            self, mode="json", include=_OPTIONAL, exclude_defaults=True
+        )
+        actions, encoding = self.actions.to_json(), vars(self.encoding)
+        return {"obs_dim": self.obs_dim, "actions": actions, "encoding": encoding, **optional}
 
     @staticmethod
     def from_json(content: dict[str, Any]) -> "Spec":
         actions = content["actions"]
         space = Discrete(**actions) if "labels" in actions else Box(**actions)
-        grid = tuple(content.get("grid", ())) or None
-        return Spec(content["obs_dim"], space, Encoding(**content["encoding"]), grid)
+        typed = {"actions": space, "encoding": Encoding(**content["encoding"])}
+        return _adapter().validate_python(content | typed)
+
+
+_OPTIONAL = {"grid", "features", "rewards"}
+
+
+@cache
+def _adapter() -> TypeAdapter[Spec]:
+    return TypeAdapter(Spec)

@@ -1,6 +1,7 @@
 """What a candidate would do at each logged observation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,12 @@ import torch
 from torch import Tensor
 
 from offrl.data.dataset import Dataset
-from offrl.data.spaces import Discrete
+from offrl.data.spaces import Discrete, Rewards
 from offrl.nn import Members
 from offrl.training import Agent, Batch
+from offrl.training.encoder import Observations
 from offrl.training.logged import LoggedData, Protocol
-from offrl.training.source import decode, rows
+from offrl.training.source import rows
 
 _CHUNK = 1024
 
@@ -24,8 +26,8 @@ def answers(candidate: Agent, dataset: Dataset) -> np.ndarray:
     The candidate gets the raw observation, and scales it in its own way.
     """
     parts, discrete = [], isinstance(dataset.spec.actions, Discrete)
-    for codes in torch.from_numpy(dataset.observations).split(_CHUNK):
-        obs = decode(codes[None].to(candidate.members.device), dataset.spec.encoding)
+    stored = Observations([dataset], candidate.members.device)
+    for obs in stored.chunks(np.arange(len(dataset.observations)), _CHUNK):
         choice: Any = candidate.on_raw(obs)
         parts.append((choice.probs if discrete else choice.mode)[0].cpu().numpy())
     return np.concatenate(parts)
@@ -42,6 +44,9 @@ class Answered(LoggedData):
         protocol: Protocol,
         relabel: bool = False,
     ) -> None:
+        # A value must be of the rewards as they are.
+        unshifted = replace(dataset.spec, rewards=Rewards())
+        dataset = replace(dataset, spec=unshifted)
         needs: Any = "action" if relabel else "next_obs"
         super().__init__([dataset] * len(members), members, protocol, needs=needs)
         self.relabel = relabel
@@ -59,5 +64,5 @@ class Answered(LoggedData):
     def at(self, row: np.ndarray) -> tuple[Tensor, Tensor]:
         """The scaled observations stored in these rows, and the answers to them: [M, n, ...]."""
         index = torch.from_numpy(row).to(self.answers.device).expand(len(self.first_answer), -1)
-        obs = self.scaler(decode(rows(self.observations, index), self.spec.encoding))
+        obs = self.scaler(self.observations.at(index))
         return obs, rows(self.answers, index + self.first_answer)

@@ -38,7 +38,7 @@ class CountedWorld:
 
     @staticmethod
     def if_it_fits(dataset: Dataset, seed: int) -> "CountedWorld | None":
-        if not isinstance(dataset.spec.actions, Discrete):
+        if not isinstance(dataset.spec.actions, Discrete) or dataset.spec.history:
             return None
         world = CountedWorld(dataset, seed)
         return world if world.unexplained < 0.05 else None

@@ -51,8 +51,9 @@ class World:
         self.support = support  # makes unusual actions count as leaving the data too
         data = LoggedData([dataset], members, SCALED)
         self.reward_unit = float(data.reward_unit)
-        starts = dataset.spec.encoding.decode(dataset.observations[start_rows(dataset)])
-        self.starts = model.source_scaler(torch.from_numpy(starts).to(members.device))
+        self.offset = data.reward_shift / self.reward_unit
+        starts = torch.from_numpy(start_rows(dataset)).to(members.device)
+        self.starts = model.source_scaler(data.observations.at(starts[None]))
 
         batch = data.sample(_CALIBRATION_STEPS)
         expected = model.predict(batch.obs, batch.action)
@@ -95,9 +96,10 @@ class World:
                 excess = excess + self.support.excess(raw, action)
             leaving = weight * (1 - (-leaving_rate(horizon) * excess).exp())
             weight, lost = weight - leaving, lost + leaving
-            step = model.sample(obs, model.choose(expected, noise), self.rule, noise)
-            earned = weight * step.reward + lost * self.poor_reward
-            plain += alive * step.reward
+            step = model.sample(obs, action, model.choose(expected, noise), self.rule, noise)
+            reward = step.reward + self.offset
+            earned = weight * reward + lost * self.poor_reward
+            plain += alive * reward
             careful += earned
             discounted += discount**time * earned
             within += weight

@@ -1,9 +1,13 @@
 """What the log itself says, which several estimators build on."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from offrl.data.dataset import Dataset
-from offrl.records.estimate import Interval
+from offrl.records.estimate import PER_STEP, Estimate, Interval
+
+_STRETCHES = 20
 
 
 def logged_return(dataset: Dataset, discount: float, horizon: int | None = None) -> Interval:
@@ -28,3 +32,14 @@ def poor_reward(dataset: Dataset) -> float:
 def leaving_rate(horizon: float) -> float:
     """The chance per step of leaving the data, for each unit by which a step looks unfamiliar."""
     return max(0.02, 5 / horizon)
+
+
+def per_step(estimate: Estimate, steps: float, dataset: Dataset) -> Estimate:
+    """Where nothing ends, a sum over so many `steps` becomes a mean for one."""
+    if not dataset.spec.rewards.per_step:
+        return estimate
+    ends = (None if each is None else each / steps for each in vars(estimate.interval).values())
+    # Steps of one history are not independent, so the log's interval is over long stretches.
+    stretches = np.array_split(dataset.rewards, min(len(dataset), _STRETCHES))
+    means = Interval.of_mean(np.array([each.mean(dtype=float) for each in stretches]))
+    return replace(estimate, interval=Interval(*ends), measures=PER_STEP, logged=means)

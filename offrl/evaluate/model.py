@@ -10,7 +10,7 @@ from offrl.checks import Tree
 from offrl.evaluate.base import DatasetFacts, Estimator, ModelRequest, Problem
 from offrl.evaluate.counted import CountedWorld
 from offrl.evaluate.imagined import World, model_estimate
-from offrl.evaluate.logged import logged_return
+from offrl.evaluate.logged import logged_return, per_step
 from offrl.evaluate.support import Support
 from offrl.models.dynamics import DynamicsConfig, DynamicsLearner
 from offrl.records.estimate import Estimate
@@ -46,4 +46,4 @@ class ModelRollouts(Estimator):
         for candidate in candidates:
             played = world.play(candidate, self.rollouts, horizon, problem.discount, problem.watch)
             found = model_estimate(played, world.unexplained)
-            yield replace(found, measures=measures, logged=logged)
+            yield per_step(replace(found, measures=measures, logged=logged), horizon, whole)

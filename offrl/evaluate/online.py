@@ -1,12 +1,11 @@
 """The returns that a pack of agents earns in a simulator."""
 
-from functools import partial
-
 import numpy as np
 
 from offrl.envs.rollouts import Actor, Watch, episode_returns
 from offrl.envs.simulators import Simulators
 from offrl.training import Agent
+from offrl.training.learner import Playing
 
 
 def online_returns(
@@ -16,6 +15,6 @@ def online_returns(
 
     def start_actor(first_episode: int) -> Actor:
         stream = agent.members.stream(f"evaluation from episode {first_episode}")
-        return partial(agent.act_on_codes, stream=stream)
+        return Playing(agent, stream).act
 
     return episode_returns(simulators, start_actor, playing, episodes, watch)

@@ -12,6 +12,7 @@ from offrl.evaluate.base import DatasetFacts, ModelRequest, Problem
 from offrl.evaluate.counted import CountedWorld
 from offrl.evaluate.fqe import FittedQ, FQEConfig, effective_horizon
 from offrl.evaluate.imagined import FITS_BELOW
+from offrl.evaluate.logged import per_step
 from offrl.evaluate.model import ModelRollouts, learned_world
 from offrl.evaluate.support import Support
 from offrl.models.density import DensityConfig, DensityLearner
@@ -42,6 +43,8 @@ class Selector(ModelRollouts):
         horizon = effective_horizon(problem.discount, dataset)
         values = FittedQ(self.values).estimate(problem, candidates, "all")
         return (
-            support.penalised(value, candidate, problem.discount, horizon)
+            per_step(
+                support.penalised(value, candidate, problem.discount, horizon), horizon, dataset
+            )
             for value, candidate in zip(values, candidates, strict=True)
         )

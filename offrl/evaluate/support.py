@@ -17,6 +17,7 @@ from offrl.models.density import Density
 from offrl.nn import Members
 from offrl.records.estimate import Estimate, Interval
 from offrl.training import Agent
+from offrl.training.encoder import Observations
 
 _SAMPLED_STATES = 4096
 
@@ -39,8 +40,8 @@ class Support:
     ) -> Estimate:
         """A discounted value, if the candidate left the data at a constant rate throughout."""
         data, random = self.dataset, np.random.default_rng(0)
-        codes = data.observations[random.choice(data.observation_rows, _SAMPLED_STATES)]
-        obs = torch.from_numpy(data.spec.encoding.decode(codes))[None].to(self.members.device)
+        rows = random.choice(data.observation_rows, _SAMPLED_STATES)
+        (obs,) = Observations([data], self.members.device).chunks(rows, _SAMPLED_STATES)
         action = candidate.on_raw(obs).sample(self.members.stream("actions"))
         staying = float((-leaving_rate(horizon) * self.excess(obs, action)).exp().mean())
         kept = 1 / (1 + horizon * discount * (1 - staying))  # of the discounted future

@@ -17,6 +17,7 @@ from offrl.evaluate.base import DatasetFacts, Estimator, ModelRequest, Problem
 from offrl.models.density import Density, DensityConfig, DensityLearner
 from offrl.records.estimate import Estimate, Interval, Trust
 from offrl.training import Agent
+from offrl.training.encoder import Observations, unit_actions
 from offrl.training.footprint import footprint
 from offrl.training.loop import Run
 from offrl.training.settings import Values, stack
@@ -30,15 +31,11 @@ _CHUNK = 4096
 @torch.no_grad()
 def cloned_log_probs(density: Density, dataset: Dataset) -> np.ndarray:
     """[M, N] what each member's density gives to the logged actions."""
-    space, scaler = dataset.spec.actions, density.source_scaler
-    actions = (
-        space.to_unit(dataset.actions) if isinstance(space, Box) else dataset.actions.astype(int)
-    )
-    parts = []
-    for obs, action in zip(
-        *(torch.from_numpy(each).split(_CHUNK) for each in (dataset.obs, actions)), strict=True
-    ):
-        obs, action = scaler(obs.to(scaler.mean.device)), action.to(scaler.mean.device)
+    scaler, actions = density.source_scaler, torch.from_numpy(unit_actions(dataset))
+    actions, parts = actions if actions.is_floating_point() else actions.long(), []
+    chunks = Observations([dataset], scaler.mean.device).chunks(dataset.observation_rows, _CHUNK)
+    for obs, action in zip(chunks, actions.split(_CHUNK), strict=True):
+        obs, action = scaler(obs), action.to(scaler.mean.device)
         parts.append(density(obs, action.expand(len(obs), *action.shape)).double().cpu().numpy())
     return np.hstack(parts)
 

@@ -39,7 +39,7 @@ def advise(kind: str, tq: float | None, saco: float | None, rewarded: bool) -> A
 
 def _choose(tq: float | None, saco: float | None, rewarded: bool) -> tuple[str, str]:
     if not rewarded:
-        return _CLONING, "Every reward is zero, which leaves nothing else to learn from."
+        return _CLONING, "No reward differs from zero, which leaves nothing else to learn from."
     if tq is not None and tq >= HIGH_TQ:
         return _CLONING, (
             f"TQ is high ({tq:.2f}), and on such data the dataset study found cloning as good as "

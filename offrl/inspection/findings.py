@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from offrl.data.arrays.values import listed
+from offrl.data.arrays.values import counted, listed
 from offrl.data.coverage import Grid, count_pairs
 from offrl.data.dataset import Dataset
+from offrl.data.features import Features, Label
+from offrl.data.fitting import horizon
 from offrl.data.measures import normalize
 from offrl.data.readers import Log
-from offrl.data.spaces import Discrete, Label
+from offrl.data.spaces import Discrete
 from offrl.errors import OffrlError
 from offrl.inspection.advice import Advice, advise
 from offrl.inspection.plots import column_names
@@ -30,13 +32,20 @@ class Findings:
     whole_episodes: int
     mean_return: float | None
     reward_sum: float
+    reward_kind: str  # reward, cost or none. All figures here hold a cost as a negative reward
+    mean_reward: float
+    continuing: bool
+    horizon: int
     returns: dict[str, float] | None  # min, median, mean and max
     episode_lengths: dict[str, float] | None
     columns: dict[str, list[str]]  # by role
     observation_names: list[str]
+    categories: dict[str, list[Label]]
+    missing_shares: dict[str, float]  # of the columns that have gaps
+    history: int
     constant_columns: list[str]
     actions: dict[str, Any]
-    actions_never_taken: list[Label]
+    actions_never_taken: list[Any]
     has_action_probs: bool
     unique_state_actions: int
     saco: float | None
@@ -68,8 +77,8 @@ def inspect_log(
     pairs, saco = _coverage(data, reference)
     whole, last = data.is_whole, data.episode_ends - 1
     terminated = int(data.terminated[last].sum())
-    constant = data.observations.min(0) == data.observations.max(0)
-    names = column_names(data, "observation")
+    constant = (data.observations == data.observations[0]).all(0)
+    names, features = column_names(data, "observation"), data.spec.features or Features(())
     return Findings(
         format=data.provenance.get("format", "offrl"),
         rows=log.rows,
@@ -84,10 +93,21 @@ def inspect_log(
         whole_episodes=int(whole.sum()),
         mean_return=data.mean_return,
         reward_sum=float(data.episode_returns.sum()),
+        reward_kind=data.spec.rewards.kind,
+        mean_reward=float(data.episode_returns.sum()) / len(data),
+        continuing=data.spec.rewards.per_step,
+        horizon=horizon(data),
         returns=_spread(data.episode_returns[whole]),
         episode_lengths=_spread(data.episode_lengths),
         columns=data.provenance.get("columns", {}),
         observation_names=names,
+        categories={each.name: [*each.categories] for each in features.columns if each.categories},
+        missing_shares={
+            each.name: float(np.isnan(data.observations[data.observation_rows, index]).mean())
+            for index, each in enumerate(features.columns)
+            if each.gaps
+        },
+        history=features.history,
         constant_columns=[name for name, same in zip(names, constant, strict=True) if same],
         **_actions(data),
         has_action_probs=data.action_probs is not None,
@@ -106,7 +126,7 @@ def _coverage(data: Dataset, reference: Dataset | None) -> tuple[int, float | No
     if reference is None:
         pairs = data.measures.get("unique_state_actions")
         return pairs or count_pairs(data, Grid.over(data)), data.measures.get("saco")
-    ours, theirs = ((each.spec.obs_dim, each.spec.actions.kind) for each in (data, reference))
+    ours, theirs = ((each.spec.stored_dim, each.spec.actions.kind) for each in (data, reference))
     if ours != theirs or data.spec.encoding != reference.spec.encoding:
         raise OffrlError(
             f"The reference is of another task: it is {reference.spec}, and the log {data.spec}."
@@ -136,6 +156,7 @@ def _actions(data: Dataset) -> dict[str, Any]:
 def describe(findings: Findings) -> str:
     ends, advice = findings.ends, findings.advice
     roles = {role: each for role, each in findings.columns.items() if role != "obs"}
+    categories, gaps = findings.categories.items(), findings.missing_shares.items()
     lines = [
         ("Read", "{rows:,} rows ({format}): {transitions:,} transitions".format(**vars(findings))),
         (
@@ -144,8 +165,12 @@ def describe(findings: Findings) -> str:
             f"{ends['truncated']:,} timed out, {ends['cut']:,} unfinished",
         ),
         ("Lengths", _spread_text(findings.episode_lengths)),
-        ("Returns", _spread_text(findings.returns)),
+        _earnings(findings),
+        ("Horizon", counted(findings.horizon, "step") * (findings.horizon > 2)),
         ("Observations", listed(findings.observation_names, 40)),
+        ("Categories", "; ".join(f"{name}: {listed(each, 7)}" for name, each in categories)),
+        ("Missing", ", ".join(f"{name!r} in {share:.1%}" for name, share in gaps)),
+        ("History", counted(findings.history, "earlier step") * bool(findings.history)),
         ("Columns", "; ".join(f"{role}: {listed(each, 3)}" for role, each in roles.items())),
         ("Constant", listed(findings.constant_columns)),
         ("Actions", _actions_text(findings.actions)),
@@ -161,6 +186,19 @@ def describe(findings: Findings) -> str:
         100, subsequent_indent=" " * 14, break_long_words=False, break_on_hyphens=False
     )
     return "\n".join(wrapper.fill(f"{title:14}{text}") for title, text in lines if text)
+
+
+def _earnings(findings: Findings) -> tuple[str, str]:
+    kind, returns = findings.reward_kind, findings.returns
+    if kind == "none":
+        return "Rewards", "none, so these are demonstrations"
+    if findings.continuing:
+        mean = findings.mean_reward * (-1 if kind == "cost" else 1)
+        return kind.title(), f"mean {mean:,.6g} a step"
+    if kind == "cost" and returns:
+        ends = {"min": "max", "max": "min"}
+        return "Costs", _spread_text({ends.get(key, key): 0 - returns[key] for key in returns})
+    return "Returns", _spread_text(returns)
 
 
 def _spread_text(spread: dict[str, float] | None) -> str:
@@ -183,4 +221,5 @@ def _actions_text(actions: dict[str, Any]) -> str:
         form = "{!r} from {:g} to {:g} within [{:g}, {:g}]"
         parts = [form.format(*each) for each in zip(*columns, strict=True)]
     rest = f" and {len(parts) - _MOST_LABELS:,} more" * (len(parts) > _MOST_LABELS)
-    return f"{actions['kind']}: {', '.join(parts[:_MOST_LABELS])}{rest}"
+    kind = "whole amounts" if "whole" in actions and all(actions["whole"]) else actions["kind"]
+    return f"{kind}: {', '.join(parts[:_MOST_LABELS])}{rest}"

@@ -19,7 +19,7 @@ _MOST_PANELS, _MOST_BARS, _BINS = 20, 30, 40
 
 
 def column_names(data: Dataset, what: str) -> list[str]:
-    width = data.spec.obs_dim if what == "observation" else data.actions[0].size
+    width = data.spec.stored_dim if what == "observation" else data.actions[0].size
     numbered = [f"{what}_{index}" for index in range(width)]
     return list(data.provenance.get(f"{what}_names") or numbered)
 
@@ -59,7 +59,7 @@ def _histograms(title: str, columns: list[tuple[str, np.ndarray]]) -> "Picture":
     shown = columns[:_MOST_PANELS]
     figure, axes = panels(len(shown), 5, (2.2 if len(shown) > 2 else 3.6, 2.0))
     for axis, (name, column) in zip(axes, shown, strict=True):
-        values = column.astype(np.float64)
+        values = column[~np.isnan(column)].astype(np.float64)
         margin = 1e-6 * max(np.abs(values).max(), 1e-20)  # so that a constant has bins too
         axis.stairs(
             *np.histogram(values, _BINS, (values.min() - margin, values.max() + margin)), fill=True

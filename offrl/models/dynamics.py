@@ -13,6 +13,7 @@ from offrl.errors import OffrlError
 from offrl.models.networks import network
 from offrl.nn import Adam, Gaussian, Members, Scaler, SoftBounds, Stream, one_hot, pick
 from offrl.training import Batch, Count, Fraction, Learner, Metrics, Positive, Source, Widths
+from offrl.training.encoder import Encoder
 from offrl.training.validation import Holdout, keep
 
 _HELD_OUT = 1000
@@ -85,7 +86,7 @@ class Dynamics(nn.Module):
         super().__init__()
         if cfg.elites > cfg.ensemble:
             raise OffrlError(f"{cfg.elites} elites need an ensemble of at least as many networks.")
-        self.count = cfg.elites
+        self.count, self.encoder = cfg.elites, Encoder(spec, members.device)
         self.elites = Networks(members, spec, cfg.hidden, cfg.elites)
         self.source_scaler = Scaler(members, spec.obs_dim)
         self.obs_scaler = Scaler(members, spec.obs_dim)
@@ -123,7 +124,9 @@ class Dynamics(nn.Module):
         )
         return Prediction(Gaussian(mean, log_std), end_logit[..., 0])
 
-    def sample(self, obs: Tensor, chosen: Prediction, rule: Termination, noise: Stream) -> Outcome:
+    def sample(
+        self, obs: Tensor, action: Tensor, chosen: Prediction, rule: Termination, noise: Stream
+    ) -> Outcome:
         drawn = self.change_scaler.undo(chosen.change.sample(noise))
         drawn = torch.cat([obs + drawn[..., :-1], drawn[..., -1:]], -1)
         valid = drawn.isfinite().all(-1)
@@ -133,7 +136,20 @@ class Dynamics(nn.Module):
         else:
             ended = RULES[rule](self.source_scaler.undo(drawn[..., :-1]))
         drawn = drawn.nan_to_num().clamp(self.low, self.high)
-        return Outcome(drawn[..., :-1], drawn[..., -1], ended | ~valid, valid)
+        return Outcome(
+            self._with_past(drawn[..., :-1], obs, action), drawn[..., -1], ended | ~valid, valid
+        )
+
+    def _with_past(self, following: Tensor, obs: Tensor, action: Tensor) -> Tensor:
+        """The earlier steps of the next observation are known, and need no predicting."""
+        if not self.encoder.spec.history:
+            return following
+        scaler, size = self.source_scaler, self.encoder.features.present
+        memory, raw = self.encoder.memory(scaler.undo(obs), action), scaler.undo(following)
+        now = torch.cat(
+            [raw[..., :size], raw[..., size + memory.shape[-2] * memory.shape[-1] :]], -1
+        )
+        return scaler(self.encoder.with_past(now, memory))
 
     def aleatoric(self, prediction: Prediction, reward_unit: Tensor) -> Tensor:
         """The largest norm of an elite's standard deviations, in raw units."""

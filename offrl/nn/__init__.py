@@ -11,6 +11,7 @@ from offrl.nn.distributions import (
     Greedy,
     SquashedGaussian,
     one_hot,
+    only_allowed,
     pick,
 )
 from offrl.nn.layers import MLP, Scaler, SoftBounds, Target, per_member
@@ -32,6 +33,7 @@ __all__ = [
     "Stream",
     "Target",
     "one_hot",
+    "only_allowed",
     "per_member",
     "pick",
 ]

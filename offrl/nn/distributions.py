@@ -13,6 +13,8 @@ from torch import Tensor
 
 from offrl.nn.members import Stream
 
+_FORBIDDEN = -1e9  # finite, so that a weight of 0 removes it
+
 
 def pick(values: Tensor, action: Tensor) -> Tensor:
     """Each sample's entry for its action: [M, B, A, ...], [M, B] -> [M, B, ...]."""
@@ -23,6 +25,12 @@ def pick(values: Tensor, action: Tensor) -> Tensor:
 
 def one_hot(action: Tensor, choices: int) -> Tensor:
     return (action[..., None] == torch.arange(choices, device=action.device)).float()
+
+
+def only_allowed(scores: Tensor, obs: Tensor, axis: int = -1) -> Tensor:
+    """Scores of the actions along `axis`, at rock bottom where the end of `obs` forbids them."""
+    allowed = obs[..., obs.shape[-1] - scores.shape[axis] :] > 0.5
+    return torch.where(allowed.view(*allowed.shape, *[1] * (-1 - axis)), scores, _FORBIDDEN)
 
 
 class Distribution(Protocol):

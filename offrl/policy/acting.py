@@ -1,5 +1,6 @@
 """A policy as an object that acts without the dataset."""
 
+import copy
 import os
 from pathlib import Path
 from typing import Any
@@ -8,17 +9,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from offrl.data.spaces import Box
 from offrl.errors import OffrlError
 from offrl.nn import Categorical, Greedy, Members
+from offrl.policy import rows
 from offrl.policy.file import load_agent
 from offrl.training import Agent
+
+_LARGEST = np.finfo(np.float32).max
 
 
 class Policy:
     """Raw observations in, actions in the user's own units or labels out.
 
-    Each method takes one observation [D] or a batch [B, D], and answers alike. A mapping or a data
-    frame is read by the log's column names, in whatever order they come.
+    Each method takes one observation [D] or a batch [B, D], and answers alike. Mappings, data
+    frames and record arrays are read by the log's column names, in whatever order they come.
     """
 
     def __init__(
@@ -26,14 +31,21 @@ class Policy:
         agent: Agent,
         observation_names: list[str] | None = None,
         reward_unit: float | None = None,
+        value_offset: float = 0,
     ) -> None:
-        self.agent, self.observation_names = agent, observation_names
-        self.spec, self._reward_unit = agent.spec, reward_unit
+        self.agent, self.spec, self.observation_names = agent, agent.spec, observation_names
+        self.features = rows.features_of(agent.spec, observation_names)
+        self.codes = rows.Codes(self.features)
+        self._reward_unit, self._value_offset = reward_unit, value_offset
         self._stream = agent.members.stream("acting")
+        self._started = False
+        self._memory: Tensor | None = None
 
     def start(self) -> "Policy":
-        """What acts through a batch of episodes, from their first step. No policy has a memory."""
-        return self
+        """What acts through one batch of episodes from their first step, and remembers them."""
+        running = copy.copy(self)
+        running._started, running._memory = True, None
+        return running
 
     @torch.no_grad()
     def act(self, obs: Any, deterministic: bool = False) -> Any:
@@ -42,7 +54,13 @@ class Policy:
         batch, single = self._batch(obs)
         policy = self.agent.on_raw(batch)
         chosen = policy.mode if deterministic or not batch.numel() else policy.sample(self._stream)
-        actions = self.spec.actions.to_user(chosen[0].numpy())
+        space = self.spec.actions
+        actions = space.to_user(chosen[0].numpy())
+        if self.spec.history:
+            taken = (
+                torch.from_numpy(space.to_unit(actions))[None] if isinstance(space, Box) else chosen
+            )
+            self._memory = self.agent.encoder.memory(batch, taken)
         if not single:
             return actions
         return actions[0] if actions.ndim == 2 else actions.tolist()[0]
@@ -66,26 +84,38 @@ class Policy:
                 "This policy's file does not record the unit of its values. Train it again, in "
                 "another out=."
             )
-        return self._reward_unit * (values[0, 0] if single else values[0]).numpy()
+        values = self._reward_unit * values.double() + self._value_offset
+        if self.spec.masked:
+            values[batch[..., -self.spec.num_actions :] < 0.5] = -torch.inf
+        return (values[0, 0] if single else values[0]).numpy()
 
     def _batch(self, obs: Any) -> tuple[Tensor, bool]:
-        """[1, B, D], and whether it was one observation."""
-        size, names = self.spec.obs_dim, self.observation_names
-        try:
-            if hasattr(obs, "keys") and names:
-                if missing := [name for name in names if name not in obs]:
-                    raise OffrlError(f"The observation lacks {missing}.")
-                obs = np.stack([obs[name] for name in names], -1)
-            given = np.array(obs, np.float32, ndmin=1)
-        except (TypeError, ValueError) as error:
-            raise OffrlError(f"Observations must be numbers, {size} a row: {error}.") from error
-        if given.ndim > 2 or given.shape[-1] != size:
+        """[1, B, obs_dim], and whether it was one observation."""
+        if self.spec.history and not self._started:
             raise OffrlError(
-                f"Observations must have shape ({size},) or (n, {size}): {given.shape}."
+                f"This policy sees the last {self.spec.history} steps. Call running = "
+                "policy.start() when episodes begin, and then running.act(obs) at each step."
             )
-        if not np.isfinite(given).all():
-            raise OffrlError("An observation holds NaN or an infinite value.")
-        return torch.from_numpy(given).reshape(1, -1, size), given.ndim == 1
+        try:
+            cells, single = rows.table(obs, self.features, bool(self.observation_names))
+            numbers = rows.as_numbers(cells, self.features)
+        except (TypeError, ValueError, LookupError, StopIteration) as error:
+            raise OffrlError(f"Cannot read the observations: {error!r}.") from error
+        if not self.spec.features and np.abs(numbers).max(initial=0) < _LARGEST:
+            return torch.from_numpy(numbers.astype(np.float32))[None], single  # the quick way
+        codes, refused = self.codes(torch.from_numpy(numbers))
+        for row, index in refused.nonzero()[:1].tolist():
+            is_gap = bool(codes[row, index].isnan())
+            raise rows.refusal(cells[row].tolist()[index], self.features.columns[index], is_gap)
+        if self._memory is not None and self._memory.shape[1] != len(codes):
+            raise OffrlError(
+                f"These episodes began as a batch of {self._memory.shape[1]}, not of {len(codes)}. "
+                "Give a row for each at every step, or start() anew."
+            )
+        batch = self.agent.encoder(codes[None], self._memory)
+        if self.spec.masked and not batch[..., -self.spec.num_actions :].any(-1).all():
+            raise OffrlError("An observation allows no action at all.")
+        return batch, single
 
 
 def load_policy(
@@ -97,4 +127,6 @@ def load_policy(
     """
     file = Path(path) / "policy.safetensors" if Path(path).is_dir() else Path(path)
     loaded, info = load_agent(file, Members([seed]), agent)
-    return Policy(loaded, info.get("observation_names"), info.get("reward_unit"))
+    return Policy(
+        loaded, info.get("observation_names"), info.get("reward_unit"), info.get("value_offset", 0)
+    )

@@ -12,6 +12,7 @@ from offrl.records.plan import Candidate, planned_estimates
 
 Trust = Literal["low", "medium", "high"]
 Details = dict[str, float | int | bool | str | None]
+PER_STEP = "reward a step"  # what an estimate measures where nothing ends
 
 
 def half_width(standard_error: Any, samples: Any) -> Any:
@@ -62,6 +63,7 @@ class EstimateRecord(BaseModel):
     reason: str
     details: Details
     higher_is_better: bool
+    is_cost: bool = False  # the log's rewards are negated costs
 
 
 def read_estimates(out: OutFolder) -> dict[Candidate, EstimateRecord]:

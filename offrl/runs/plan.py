@@ -1,8 +1,9 @@
 """From resolved configs to chains of tasks, refusing what cannot run."""
 
 import json
+import logging
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ from offrl.evaluate.base import ESTIMATORS, Episodes, ModelRequest
 from offrl.records.plan import Flat
 from offrl.runs.config.expander import flatten
 from offrl.runs.config.trial import AlgoConfig, Choice, EstimatorsConfig, TrialConfig
+from offrl.runs.horizon import with_discount, with_refreshes
 from offrl.runs.stages.behaviour import OnlineTask, SuppliedTask
 from offrl.runs.stages.dataset import DatasetTask, SchemeTask
 from offrl.runs.stages.estimate import EstimateTask
@@ -23,16 +25,20 @@ from offrl.runs.stages.log import LogTask
 from offrl.runs.stages.model import MODELS, HeldOut, ModelTask
 from offrl.runs.stages.task import Named
 from offrl.runs.stages.trial import PlayTask, TrialTask
+from offrl.training import Agent
 from offrl.training.footprint import footprint
 from offrl.training.settings import checked, schema
 
 T = TypeVar("T")
+log = logging.getLogger(__name__)
 
 
 class Planner:
     """It remembers what its trials share, so it must not outlive a change to their files."""
 
-    def __init__(self) -> None:
+    def __init__(self, given: Container[str] = ()) -> None:
+        """`given` holds the keys that the user has set."""
+        self.given = given
         self._known: dict[str, Any] = {}
 
     def _once(self, make: Callable[[], T], *key: object) -> T:
@@ -42,9 +48,9 @@ class Planner:
 
     def trials(self, configs: list[Tree]) -> dict[TrialTask, Tree]:
         """Each with its settings under `estimators.`. Configs that come to one trial count once."""
-        return {self._trial(tree): tree["estimators"] for tree in configs}
+        return dict(map(self._trial, configs))
 
-    def _trial(self, tree: Tree) -> TrialTask:
+    def _trial(self, tree: Tree) -> tuple[TrialTask, Tree]:
         config = check(TrialConfig, tree)
         name, options = config.env.name, dict(config.env.model_extra or {})
         env = self._once(
@@ -53,7 +59,11 @@ class Planner:
             options,
         )
         dataset, spec, env, shown = self._dataset(config, env)
-        algo = self._once(lambda: _algorithm(config.algo, spec), config.algo, spec)
+        follows = config.follow_horizon and env is None
+        horizon = dataset.horizon if follows and isinstance(dataset, LogTask) else 0
+        decisive = (config.algo, config.steps, horizon, spec.to_json())
+        algo = self._once(lambda: self._algorithm(config, spec, horizon), *decisive)
+        shared = with_discount(config.estimators, horizon)
 
         held_out = (
             None if dataset.test_set else HeldOut(config.dataset.held_out, config.dataset.seed)
@@ -91,13 +101,23 @@ class Planner:
             env=env,
             evaluation=config.evaluation,
             config=flat,
-            estimators={key: config.estimators[key] for key in _shared_keys()},
+            estimators={key: shared[key] for key in _shared_keys()},
             episodes=Episodes(config.env.termination, limit),
         )
         # So that a report never pools it with a trial whose inputs came from earlier code.
         if raised := trial.raised - (algo.recipe - 1):
             trial.config["recipe"] = 1 + raised
-        return trial
+        return trial, shared
+
+    def _algorithm(self, config: TrialConfig, spec: Spec, horizon: int) -> Named:
+        kind = _fitting(config.algo, spec)
+        values = checked(kind.config(), with_discount(config.algo.own, horizon), "algo.")
+        if horizon > 2:  # single decisions have none
+            values, said = with_refreshes(values, config.steps, horizon, self.given)
+            if said:
+                self._once(lambda: log.warning("Note: %s", said), said)
+        footprint(kind, values, spec)  # builds the learner, which may refuse its settings
+        return Named.of(ALGORITHMS, kind, values, config.algo.name)
 
     def _dataset(
         self, config: TrialConfig, env: Environment | None
@@ -106,18 +126,20 @@ class Planner:
         given = config.dataset
         if given.name == "file":
             key = given.model_dump(exclude={"seed", "held_out"})
-            log = self._once(lambda: LogTask.plan(given, env), key, env)
-            if env and log.format == "neorl":
+            file = self._once(lambda: LogTask.plan(given, env), key, env)
+            if env and file.format == "neorl":
                 older = replace(env, options=env.kind.neorl_options | env.options)
                 env = self._once(lambda: older, older)
-            if env and env.spec != log.spec:
-                ours, theirs = (json.dumps(each.spec.to_json()) for each in (log, env))
+            if env and env.spec != replace(file.spec, obs_dim=file.spec.stored_dim, features=None):
+                ours, theirs = (json.dumps(each.spec.to_json()) for each in (file, env))
                 raise OffrlError(
                     f"The file does not fit env={env.name}: it has {ours}, and the simulator has "
                     f"{theirs}. Name its own env, or leave env out."
                 )
-            shown = {"path": given.own["path"], "content": log.id[-12:]} | log.identity()["options"]
-            return log, log.spec, env, flatten(shown, "dataset.")
+            shown = {"path": given.own["path"], "content": file.id[-12:]} | file.identity()[
+                "options"
+            ]
+            return file, file.spec, env, flatten(shown, "dataset.")
         if env is None:
             raise OffrlError(
                 f"dataset={given.name} is generated in a simulator, and env=none has none. Name "
@@ -142,19 +164,29 @@ class Planner:
         return dataset, env.spec, env, dict(shown)
 
 
-def _algorithm(config: AlgoConfig, spec: Spec) -> Named:
+def _fitting(config: AlgoConfig, spec: Spec) -> type[Agent]:
     name, kind = config.name, ALGORITHMS.find(config.name, config.target)
     if (own := getattr(kind, "actions", None)) != spec.actions.kind:
         fitting = [each for each in ALGORITHMS if ALGORITHMS[each].actions == spec.actions.kind]
         twins = {f"discrete_{name}", name.removeprefix("discrete_")} & {*fitting} - {name}
         remedy = f"algo={twins.pop()}" if twins else f"one of: {', '.join(fitting)}"
+        if getattr(spec.actions, "whole", ()):
+            remedy += ". If the log's numbers are labels, add dataset.action_kind=discrete instead"
         raise OffrlError(
             f"algo={name} cannot handle this task's {spec.actions.kind} actions. "
             + (f"Use {remedy}." if own else "Its class must say which `actions` it takes.")
         )
-    values = checked(kind.config(), config.own, "algo.")
-    footprint(kind, values, spec)  # builds the learner, which may refuse its settings
-    return Named.of(ALGORITHMS, kind, values, name)
+    if kind.needs != "action":
+        _need_rewards(f"algo={name}", spec)
+    return kind
+
+
+def _need_rewards(who: str, spec: Spec) -> None:
+    if spec.rewards.kind == "none":
+        raise OffrlError(
+            f"{who} needs rewards, and the log has no column for reward or cost. Name one with "
+            "dataset.columns.reward= or dataset.columns.cost=. Without, only cloning can learn."
+        )
 
 
 def _keys(name: str) -> list[str]:
@@ -198,6 +230,8 @@ def plan_estimates(trees: dict[TrialTask, Tree], names: Sequence[str]) -> list[E
     # Values under different discounts cannot be compared, so a dataset gets its largest.
     discounts: dict[DatasetTask, float] = defaultdict(float)
     for trial, (shared, _) in settings.items():
+        for name in (name for name in names if name in ESTIMATORS.keys() - {"distance"}):
+            _need_rewards(f"The estimator {name}", trial.spec)
         discounts[trial.dataset] = max(discounts[trial.dataset], shared.discount)
     return [
         task

@@ -35,14 +35,13 @@ _FAILURES_SHOWN = 10
 
 def train(app: App, messages: TextIO) -> None:
     """Run the trials that the app's overrides ask for, and their estimates."""
-    trees = Planner().trials(expand(app))
+    trees = Planner(app.keys).trials(expand(app))
     _run(app, trees, app.options.ope, app.options.store, messages)
 
 
 def estimate(app: App, messages: TextIO) -> None:
     """Run the selector, and any other estimators, on the finished trials of the app's folder."""
-    keys = [argument.lstrip("+").partition("=")[0] for argument in app.arguments]
-    if others := [key for key in keys if key.split(".")[0] not in {*WHOLE_SWEEP, "estimators"}]:
+    if others := [key for key in app.keys if key.split(".")[0] not in {*WHOLE_SWEEP, "estimators"}]:
         raise OffrlError(
             f"{others[0]} was fixed when the trials were planned. To change it, repeat their "
             "command with it and with ope=[selector]."
@@ -60,7 +59,7 @@ def estimate(app: App, messages: TextIO) -> None:
         return expand(app, fixed | known)[0]["estimators"]
 
     trees = {trial: settings(json.dumps(trial.estimators), trial.budget) for trial in trials}
-    store = app.options.store if "store" in keys else store
+    store = app.options.store if "store" in app.keys else store
     _run(app, trees, [*app.options.ope, "selector"], store, messages)
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from offrl.records.candidates import FINAL, load_estimates
-from offrl.records.estimate import Details, EstimateRecord, Interval, Trust
+from offrl.records.estimate import PER_STEP, Details, EstimateRecord, Interval, Trust
 from offrl.records.folder import OutFolder
 from offrl.records.plan import planned_trials
 from offrl.records.table import label_settings
@@ -59,6 +59,7 @@ class Ranking:
     verdict: list[str]
     recommendation: Recommendation
     unit: Literal["episode", "step"] = "episode"
+    is_cost: bool = False  # values are rewards all the same, so a cost is negated
 
 
 def _over_seeds(found: list[EstimateRecord]) -> Judged:
@@ -107,7 +108,8 @@ def _ranking(env: str, data: str, seed: int, pool: list[Ranked], sample: Estimat
     gain = Interval(*(None if ours is None or log is None else ours - log for ours, log in ends))
     advice = Recommendation(best.id, best.policy, _above(best, logged), gain, said)
     shared = (sample.measures, sample.discount, logged, sample.logged_discounted)
-    return Ranking(env, data, seed, *shared, pool, said, advice)
+    unit: Any = "step" if sample.measures == PER_STEP else "episode"
+    return Ranking(env, data, seed, *shared, pool, said, advice, unit, sample.is_cost)
 
 
 def _above(first: Judged, second: Interval) -> bool:

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from offrl.data.spaces import Discrete, Spec
 from offrl.nn import Members
-from offrl.training.source import Batch, Source, rows
+from offrl.training.source import Batch, Source, decode, rows
 
 
 class Buffer(Source):
@@ -43,7 +43,9 @@ class Buffer(Source):
 
     def take(self, index: Tensor) -> Batch:
         index = index + self.first
-        return self._scaled(Batch(*(rows(table, index) for table in self.tables)))
+        stored = Batch(*(rows(table, index) for table in self.tables))
+        obs, next_obs = (decode(each, self.spec.encoding) for each in (stored.obs, stored.next_obs))
+        return self._scaled(stored._replace(obs=obs, next_obs=next_obs))
 
 
 def changing_state(module: nn.Module) -> list[Tensor]:

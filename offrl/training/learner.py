@@ -1,7 +1,8 @@
 """What the loop needs from anything that it trains."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self, get_type_hints
 
 import numpy as np
@@ -9,9 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from offrl.data.spaces import Box, Spec
-from offrl.nn import Distribution, Greedy, Members, Scaler, Stream
+from offrl.nn import Categorical, Distribution, Greedy, Members, Scaler, Stream, only_allowed
 from offrl.training import settings
-from offrl.training.source import Needs, Source, decode
+from offrl.training.encoder import Encoder
+from offrl.training.source import Needs, Source
 
 Metrics = dict[str, Tensor]  # each [M, ...]; the loop averages them within a member
 
@@ -88,23 +90,47 @@ class Agent(Learner):
         return Greedy(values)
 
     def on_raw(self, obs: Tensor) -> Distribution:
-        """`policy`, of observations in the user's own units."""
-        return self.policy(self.scaler(obs))
+        """`policy`, of observations that are encoded but not scaled. It keeps to their mask."""
+        policy = self.policy(self.scaler(obs))
+        if self.spec.masked and isinstance(policy, Categorical | Greedy):
+            (scores,) = vars(policy).values()
+            return type(policy)(only_allowed(scores, obs))
+        return policy
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(self.spec, self.members.device)
 
     def exploring(self, obs: Tensor) -> Distribution:
         """What it does to gather data."""
         return self.policy(obs)
 
-    @torch.no_grad()
     def act_on_codes(
         self, codes: np.ndarray, stream: Stream | None = None, explore: bool = False
     ) -> np.ndarray:
-        """From observations to actions, both in the form that simulators and datasets use.
+        """At a first step, or at any without `history`. See `Playing`."""
+        return Playing(self, stream, explore).act(codes)
 
-        Without a stream, it takes the likeliest action.
-        """
-        obs = decode(torch.from_numpy(codes).to(self.members.device), self.spec.encoding)
-        choice = self.exploring(self.scaler(obs)) if explore else self.on_raw(obs)
-        action = (choice.mode if stream is None else choice.sample(stream)).cpu().numpy()
-        space = self.spec.actions
-        return space.to_user(np.nan_to_num(action)) if isinstance(space, Box) else action
+
+@dataclass
+class Playing:
+    """An agent in a batch of episodes [M, B], from their first step."""
+
+    agent: Agent
+    stream: Stream | None = None  # without one, it takes the likeliest action
+    explore: bool = False
+    memory: Tensor | None = None
+
+    @torch.no_grad()
+    def act(self, codes: np.ndarray) -> np.ndarray:
+        """From observations to actions, both in the form that simulators and datasets use."""
+        agent, encoder = self.agent, self.agent.encoder
+        obs = encoder(
+            torch.from_numpy(encoder.shifted(codes)).to(agent.members.device), self.memory
+        )
+        choice = agent.exploring(agent.scaler(obs)) if self.explore else agent.on_raw(obs)
+        action = choice.mode if self.stream is None else choice.sample(self.stream)
+        if agent.spec.history:
+            self.memory = encoder.memory(obs, action)
+        space, taken = agent.spec.actions, action.cpu().numpy()
+        return space.to_user(np.nan_to_num(taken)) if isinstance(space, Box) else taken

@@ -1,7 +1,7 @@
 """Datasets on the device. Each is held once, however many members learn from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from offrl.data.dataset import Dataset
-from offrl.data.spaces import Box
 from offrl.errors import OffrlError
 from offrl.nn import Members
+from offrl.training.encoder import Observations, join, unit_actions
 from offrl.training.scaling import fit_scales
 from offrl.training.source import Batch, Needs, Source, rows
 
@@ -43,7 +43,7 @@ class LoggedData(Source):
         super().__init__(datasets[0].spec, members, "batches")
         device = members.device
         distinct = list(dict.fromkeys(datasets))
-        self.observations = _join([each.observations for each in distinct], device)
+        self.observations = Observations(distinct, device)
         first_rows = _offsets({each: len(each.observations) for each in distinct})
 
         if needs != "return_to_go":
@@ -54,7 +54,7 @@ class LoggedData(Source):
             for dataset, discount in dict.fromkeys(keys)
         }
         self.columns = {
-            name: _join([block[name] for block in blocks.values()], device)
+            name: join([block[name] for block in blocks.values()], device)
             for name in blocks[keys[0]]
         }
         sizes = {key: len(block["row"]) for key, block in blocks.items()}
@@ -63,8 +63,11 @@ class LoggedData(Source):
         self.first = torch.tensor([[firsts[key]] for key in keys], device=device)
         self.first_row = torch.tensor([[first_rows[each]] for each in datasets], device=device)
         fit_scales(self, datasets, protocol.normalize_observations, protocol.rescale_rewards)
+        self.reward_shift = self.spec.rewards.shift * protocol.rescale_rewards
         if held_out:
-            self.held_out = LoggedData(held_out, members, needs="action")
+            self.held_out = LoggedData(
+                held_out, members, replace(protocol, normalize_observations=False), needs="action"
+            )
             self.held_out.scaler.load_state_dict(self.scaler.state_dict())
             self.held_out.reward_unit = self.reward_unit
 
@@ -74,7 +77,7 @@ class LoggedData(Source):
         if "return_to_go" in taken:
             taken["return_to_go"] = taken["return_to_go"] / self.reward_unit
         row = taken.pop("row") + self.first_row
-        obs, next_obs = rows(self.observations, row), rows(self.observations, row + 1)
+        obs, next_obs = self.observations.at(row), self.observations.at(row + 1)
         return self._scaled(Batch(obs=obs, next_obs=next_obs, **taken))
 
 
@@ -82,8 +85,9 @@ def _columns(
     dataset: Dataset, needs: Needs, discount: float, protocol: Protocol
 ) -> dict[str, np.ndarray]:
     """The per-step values of the steps that a learner can use."""
-    space, last = dataset.spec.actions, dataset.episode_ends - 1
-    action = space.to_unit(dataset.actions) if isinstance(space, Box) else dataset.actions
+    action, last = unit_actions(dataset), dataset.episode_ends - 1
+    if shift := dataset.spec.rewards.shift * protocol.rescale_rewards:
+        dataset = replace(dataset, rewards=dataset.rewards.astype(float) - shift)
     terminated = dataset.terminated | (dataset.truncated & (protocol.time_limits == "terminal"))
     columns = {
         "row": dataset.observation_rows.astype(np.int32),
@@ -110,20 +114,6 @@ def _columns(
 
 def _offsets(sizes: dict[Any, int]) -> dict[Any, int]:
     return dict(zip(sizes, np.cumsum([0, *sizes.values()]).tolist(), strict=False))
-
-
-def _join(parts: list[np.ndarray], device: torch.device) -> Tensor:
-    """Concatenate on the device, in a type that torch can index."""
-    kind = np.result_type(*parts)
-    if kind.kind == "f":
-        kind = np.dtype(np.float32)
-    elif kind.kind == "u" and kind.itemsize > 1:
-        kind = np.dtype(np.int64)
-    dtype = torch.from_numpy(np.empty(0, kind)).dtype
-    whole = torch.empty(sum(map(len, parts)), *parts[0].shape[1:], dtype=dtype, device=device)
-    for section, part in zip(whole.split([len(part) for part in parts]), parts, strict=True):
-        section.copy_(torch.from_numpy(part))
-    return whole
 
 
 def _widen(values: Tensor) -> Tensor:

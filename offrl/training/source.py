@@ -42,6 +42,7 @@ class Source(nn.Module):
     """Transitions on the device, drawn uniformly with replacement from each member's own."""
 
     sizes: Tensor  # [M, 1]
+    reward_shift: float = 0  # taken off the rewards before they are divided
     held_out: "Source"  # there for a learner that `wants_held_out`
 
     def __init__(self, spec: Spec, members: Members, purpose: str) -> None:
@@ -59,10 +60,9 @@ class Source(nn.Module):
         raise NotImplementedError
 
     def _scaled(self, stored: Batch) -> Batch:
-        obs, next_obs = (decode(each, self.spec.encoding) for each in (stored.obs, stored.next_obs))
         return stored._replace(
-            obs=self.scaler(obs),
-            next_obs=self.scaler(next_obs),
+            obs=self.scaler(stored.obs),
+            next_obs=self.scaler(stored.next_obs),
             reward=stored.reward / self.reward_unit,
         )
 

@@ -7,7 +7,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from offrl.algos.bellman import TargetConfig, backup, huber
+from offrl.algos.bellman import TargetConfig, backup
 from offrl.data.spaces import Spec
 from offrl.models.networks import network
 from offrl.nn import Adam, Categorical, Greedy, Members, Target, per_member, pick
@@ -51,7 +51,7 @@ class DiscreteBCQ(Agent):
             target = backup(batch, self.cfg.discount, next_value)
 
         value = pick(self.q(batch.obs), batch.action)
-        td_loss = huber(value, target)
+        td_loss = self.cfg.error(value, target)
         logits = self.behaviour(batch.obs)
         cloning_loss = -Categorical(logits).log_prob(batch.action)
         logit_size = logits.square().mean(-1)

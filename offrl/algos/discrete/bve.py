@@ -6,7 +6,7 @@ As in the dataset study, there is no ranking regulariser and no target network.
 import torch
 from torch import Tensor
 
-from offrl.algos.bellman import ValueConfig, backup, huber
+from offrl.algos.bellman import ValueConfig, backup
 from offrl.data.spaces import Spec
 from offrl.models.networks import network
 from offrl.nn import Adam, Members, pick
@@ -34,6 +34,6 @@ class BVE(Agent):
             target = backup(batch, self.cfg.discount, next_value)
 
         value = pick(self.q(batch.obs), batch.action)
-        td_loss = huber(value, target)
+        td_loss = self.cfg.error(value, target)
         self.optimizer.minimize(td_loss)
         return {"td_loss": td_loss, "value": value}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from offrl.algos.bellman import TargetConfig, double_q_target, huber
+from offrl.algos.bellman import TargetConfig, double_q_target
 from offrl.data.spaces import Spec
 from offrl.models.networks import network
 from offrl.nn import Adam, Members, Target, pick
@@ -47,7 +47,7 @@ class DiscreteCQL(Agent):
 
         q = self.q(batch.obs)
         value = pick(q, batch.action)
-        td_loss = huber(value, target)
+        td_loss = self.cfg.error(value, target)
         gap = conservative_gap(q, batch.action)
 
         self.optimizer.minimize(td_loss + self.cfg.penalty_weight * gap)

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import torch
 from torch import Tensor
 
-from offrl.algos.bellman import TargetConfig, backup, huber
+from offrl.algos.bellman import TargetConfig, backup
 from offrl.data.spaces import Spec
 from offrl.models.networks import network
 from offrl.nn import Adam, Categorical, Distribution, Greedy, Members, Target, pick
@@ -60,7 +60,7 @@ class DiscreteCRR(Agent):
 
         actor_loss = -Categorical(logits).log_prob(batch.action) * accepted
         value = pick(q, batch.action)
-        td_loss = huber(value, target)
+        td_loss = self.cfg.error(value, target)
 
         # Neither loss reads the other's new weights, so one step equals the two in turn.
         self.optimizer.minimize(actor_loss + td_loss)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from offrl.algos.bellman import TargetConfig, double_q_target, huber
+from offrl.algos.bellman import TargetConfig, double_q_target
 from offrl.data.spaces import Spec
 from offrl.models.networks import network
 from offrl.nn import Adam, Members, Target, pick
@@ -31,6 +31,6 @@ class DQN(Agent):
             target = double_q_target(batch, self.cfg.discount, chooser, judge)
 
         value = pick(self.q(batch.obs), batch.action)
-        td_loss = huber(value, target)
+        td_loss = self.cfg.error(value, target)
         self.optimizer.minimize(td_loss)
         return {"td_loss": td_loss, "value": value}

@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from offrl.algos.bellman import ValueConfig, huber
+from offrl.algos.bellman import ValueConfig
 from offrl.data.spaces import Spec
 from offrl.models.networks import network
 from offrl.nn import Adam, Members, pick
@@ -26,6 +26,6 @@ class MCE(Agent):
     def update(self, data: Source) -> Metrics:
         batch = data.sample(self.cfg.batch_size)
         value = pick(self.q(batch.obs), batch.action)
-        return_loss = huber(value, batch.return_to_go)
+        return_loss = self.cfg.error(value, batch.return_to_go)
         self.optimizer.minimize(return_loss)
         return {"return_loss": return_loss, "value": value}

@@ -17,8 +17,8 @@ class Config(TargetConfig):
     quantiles: Count
 
 
-def quantile_loss(predicted: Tensor, target: Tensor) -> Tensor:
-    """Sum over predictions i, mean over targets j, of |level_i - 1[d < 0]| Huber(d).
+def quantile_loss(predicted: Tensor, target: Tensor, limit: float = 1) -> Tensor:
+    """Sum over predictions i, mean over targets j, of |level_i - 1[d < 0]| Huber(d, limit).
 
     Here d = target_j - predicted_i. [M, B, K], [M, B, K] -> [M, B].
     """
@@ -27,7 +27,7 @@ def quantile_loss(predicted: Tensor, target: Tensor) -> Tensor:
     with torch.no_grad():
         # Both the loss and its slope come from one pass, which spares autograd K x K tensors.
         error = target[..., None, :] - predicted[..., None]  # [M, B, i, j]
-        clipped = error.clamp(-1, 1)
+        clipped = error.clamp(-limit, limit)
         weighted = clipped.abs().mul_(level - 0.5).add_(clipped, alpha=0.5)
         loss = error.sub_(clipped, alpha=0.5).mul_(weighted).mean(-1)
         slope = -weighted.mean(-1)
@@ -55,6 +55,6 @@ class QRDQN(Agent):
             target = backup(batch, self.cfg.discount, next_quantiles)
 
         quantiles = pick(self.z(batch.obs), batch.action)
-        loss = quantile_loss(quantiles, target)
+        loss = quantile_loss(quantiles, target, 1 if self.cfg.loss == "huber" else torch.inf)
         self.optimizer.minimize(loss)
         return {"quantile_loss": loss, "value": quantiles}

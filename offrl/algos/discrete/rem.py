@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from offrl.algos.bellman import TargetConfig, double_q_target, huber
+from offrl.algos.bellman import TargetConfig, double_q_target
 from offrl.data.spaces import Spec
-from offrl.models.networks import network
-from offrl.nn import MLP, Adam, Members, Target, pick
+from offrl.models.networks import Masked, network
+from offrl.nn import MLP, Adam, Members, Target, only_allowed, pick
 from offrl.training import Agent, Count, Metrics, Source
 
 
@@ -25,7 +25,8 @@ def mixed(q: MLP, obs: Tensor, mixture: Tensor | None = None) -> Tensor:
         heads = weights.unflatten(-1, q.outputs)  # [M, inputs, A, heads]
         return heads.mean(-1) if mixture is None else (heads * mixture[:, None, None]).sum(-1)
 
-    return torch.baddbmm(mix(q.last.bias), q.features(obs), mix(q.last.weight))
+    values = torch.baddbmm(mix(q.last.bias), q.features(obs), mix(q.last.weight))
+    return only_allowed(values, obs) if isinstance(q, Masked) else values
 
 
 class REM(Agent):
@@ -53,6 +54,6 @@ class REM(Agent):
             target = double_q_target(batch, self.cfg.discount, chooser, judge)
 
         value = pick(mixed(self.q, batch.obs, mixture), batch.action)
-        td_loss = huber(value, target)
+        td_loss = self.cfg.error(value, target)
         self.optimizer.minimize(td_loss)
         return {"td_loss": td_loss, "value": value}

@@ -89,7 +89,7 @@ class BREMEN(Agent):
             obs = torch.where(ended[..., None], start, obs)
             action = self.exploring(obs).sample(self.noise)
             expected = model.predict_once(obs, action.clamp(-1, 1), self.noise)
-            step = model.sample(obs, expected, cfg.termination, self.noise)
+            step = model.sample(obs, action.clamp(-1, 1), expected, cfg.termination, self.noise)
             steps.append((obs, action, step.reward, step.next_obs, step.terminated))
             obs, ended = step.next_obs, step.terminated
         return Batch(*(torch.cat(column, 1) for column in zip(*steps, strict=True)))

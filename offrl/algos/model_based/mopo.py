@@ -77,7 +77,7 @@ class MOPO(Agent):
                 action = self.actor(obs).sample(self.noise)
                 expected = model.predict(obs, action)
                 step = model.sample(
-                    obs, model.choose(expected, self.noise), cfg.termination, self.noise
+                    obs, action, model.choose(expected, self.noise), cfg.termination, self.noise
                 )
                 aleatoric = model.aleatoric(expected, data.reward_unit)
                 uncertainty = torch.where(

@@ -7,7 +7,8 @@ import numpy as np
 from offrl.data.arrays import values
 from offrl.data.arrays.actions import encode_actions
 from offrl.data.arrays.ends import Flags, find_ends
-from offrl.data.arrays.order import arrange
+from offrl.data.arrays.masks import mask_columns
+from offrl.data.arrays.order import Clues, Order, arrange, differ
 from offrl.data.arrays.steps import Declared, Steps
 from offrl.data.arrays.values import counted
 from offrl.data.spaces import Discrete, Spec
@@ -18,73 +19,123 @@ class Assembled(NamedTuple):
     fields: dict[str, Any]
     notes: list[str]
     unsettled: str | None
+    allows: dict[str, int]  # the observations' last columns are masks, of these actions
 
 
 def assemble(steps: Steps, declared: Declared) -> Assembled:
     notes: list[str] = []
-    obs, successors = _observations(steps)
+    obs, successors = _observations(steps, declared)
     count = len(obs)
-    rewards = values.real(values.column("rewards", values.numbers("rewards", steps.rewards, count)))
+    rewards = np.zeros(count, np.float32) if steps.rewards is None else steps.rewards
+    rewards = values.real(values.column("rewards", values.numbers("rewards", rewards, count)))
     flags = Flags(
         values.flags("terminated", steps.terminated, count),
         values.flags("truncated", steps.truncated, count),
         values.flags("done", steps.done, count),
     )
-    space, actions = encode_actions(steps.actions, count, declared, notes)
+    later = np.roll(obs[:, :8], -1, axis=0) if successors is None else successors[:, :8]
+    outcomes = [] if steps.allowed else [rewards, *obs[:, :8].T, *later.T]
+    space, actions = encode_actions(steps.actions, count, declared, notes, outcomes)
     probs = None
     if steps.action_probs is not None:
         probs = values.probabilities(steps.action_probs, count, isinstance(space, Discrete))
-    flagged = np.logical_or.reduce([np.zeros(count, bool), *flags.present()])
-    order = arrange(*_ids_and_times(steps, count, declared.prefix), flagged, declared.prefix, notes)
+    taken = actions if steps.final is None else np.where(steps.final, -1, actions.T).T
+    allows, mask = mask_columns(steps.allowed, space, taken, notes)
 
-    obs, jumps = obs[order.rows], None
+    order = Order(slice(None), np.ones(count, bool), True, np.zeros(count, int))
+    if declared.ends != "each_row":
+        flagged = np.logical_or.reduce([np.zeros(count, bool), *flags.present()])
+        clues = Clues(flagged, [obs, actions, rewards], obs, successors, steps.time_is_guessed)
+        order = arrange(
+            *_ids_and_times(steps, count, declared.prefix), clues, declared.prefix, notes
+        )
+    closing = None
+    if steps.final is not None:
+        order, flags, closing = _fold_final_rows(order, flags, steps.final)
+
+    seen, jumps = obs[order.rows], None
     if successors is not None:
         successors = successors[order.rows]
-        jumps = np.r_[_differ(successors[:-1], obs[1:]), True]
+        jumps = np.r_[differ(successors[:-1], seen[1:]), True]
     ends = find_ends(flags.take(order.rows), order, jumps, successors, declared, notes)
-    terminated, truncated, last = np.zeros((3, count), bool)
-    terminated[ends.rows], truncated[ends.rows], last[ends.rows] = (
-        ends.terminated,
-        ends.truncated,
-        True,
-    )
+    terminated, truncated, last = np.zeros((3, len(seen)), bool)
+    terminated[ends.rows], truncated[ends.rows] = ends.terminated, ends.truncated
+    last[ends.rows] = True
     # Where rows are missing from the log, the episode is cut and then joined midway.
     gaps = ~last & (np.r_[order.skipped[1:] > 0, False] if jumps is None else jumps)
     stops = np.flatnonzero(last | gaps) + 1
     starts = np.r_[0, stops[:-1]]
-    finals = (obs if successors is None else successors)[stops - 1]
+    finals = (seen if successors is None else successors)[stops - 1]
+    has_final = np.full(len(stops), successors is not None)
+    if closing is not None and successors is None:
+        has_final = closing[stops - 1] >= 0
+        finals[has_final] = obs[closing[stops - 1][has_final]]
+    stored = np.insert(seen.astype(np.result_type(seen, finals), copy=False), stops, finals, axis=0)
+    if allows:
+        mask = mask[order.rows]  # that after an episode's last step is taken to be the one before
+        stored = np.hstack([stored, np.insert(mask, stops, mask[stops - 1], axis=0)])
     fields = {
-        "spec": Spec(obs.shape[1], space),
-        "observations": np.insert(
-            obs.astype(np.result_type(obs, finals), copy=False), stops, finals, axis=0
-        ),
+        "spec": Spec(stored.shape[1], space),
+        "observations": stored,
         "actions": np.array(actions[order.rows]),
         "rewards": np.array(rewards[order.rows]),
         "terminated": terminated,
         "truncated": truncated,
         "episode_ends": stops,
         "starts_at_reset": np.r_[True, last[:-1]][starts] & (order.skipped[starts] == 0),
-        "has_final_observation": np.full(len(stops), successors is not None),
+        "has_final_observation": has_final,
         "action_probs": None if probs is None else np.array(probs[order.rows]),
     }
     notes += _boundary_notes(gaps, jumps, ends.rows, truncated)
-    return Assembled(fields, notes, ends.unsettled)
+    return Assembled(fields, notes, ends.unsettled, allows)
 
 
-def _observations(steps: Steps) -> tuple[np.ndarray, np.ndarray | None]:
+def _observations(steps: Steps, declared: Declared) -> tuple[np.ndarray, np.ndarray | None]:
     count = len(steps.observations) if np.iterable(steps.observations) else 1
     if not count:
         raise OffrlError("The arrays are empty: a dataset needs at least one step.")
-    obs = values.numbers("observations", steps.observations, count)
+
+    def read(name: str, given: Any) -> np.ndarray:
+        if declared.missing is None:
+            return values.numbers(name, given, count)
+        rule = (
+            f"a finite number, or empty (add it to {declared.prefix}missing=[...] if it means that "
+            f"there is none, or name the column in {declared.prefix}columns.categories=)"
+        )
+        array = values.numbers(name, given, count, rule, gaps=True)
+        absent = np.isin(array, declared.fillers)
+        return np.where(absent, np.nan, array) if absent.any() else array
+
+    obs = read("observations", steps.observations)
     if steps.next_observations is None:
         return obs, None
-    successors = values.numbers("next_observations", steps.next_observations, count)
+    successors = read("next_observations", steps.next_observations)
     if successors.shape != obs.shape:
         raise OffrlError(
             f"next_observations has {successors.shape[1]} columns and observations "
             f"{obs.shape[1]}. They must have the same."
         )
     return obs, successors
+
+
+def _fold_final_rows(
+    order: Order, flags: Flags, final: np.ndarray
+) -> tuple[Order, Flags, np.ndarray]:
+    """Such a row is no step, and ends the one before. Also gives each step's, or -1."""
+    rows = np.arange(len(final))[order.rows]
+    closes = final[rows]
+    misplaced = closes & (np.r_[True, (order.last | closes)[:-1]] | (order.named & ~order.last))
+    bad = np.isin(np.arange(len(final)), rows[misplaced])
+    values.refuse("actions", final, bad, "an action: only an episode's last row may lack one")
+    closing = np.r_[np.where(closes[1:], rows[1:], -1), -1]
+    for each in flags.present():
+        each[rows[closing >= 0]] |= each[closing[closing >= 0]]
+    last = order.last | (closing >= 0)
+    return (
+        Order(rows[~closes], last[~closes], True, order.skipped[~closes]),
+        flags,
+        closing[~closes],
+    )
 
 
 def _ids_and_times(
@@ -107,21 +158,13 @@ def _ids_and_times(
     return episode, time
 
 
-def _differ(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """[N] whether rows differ by more than storing one of them in 32 bits would explain."""
-    differ = (one != other).any(1)
-    if one.dtype.kind == "f":
-        differ[differ] = ~np.isclose(one[differ], other[differ], rtol=2e-7, atol=0).all(1)
-    return differ
-
-
 def _boundary_notes(
     gaps: np.ndarray, jumps: np.ndarray | None, last: np.ndarray, truncated: np.ndarray
 ) -> list[str]:
     notes = []
     if gaps.any():
         sign = (
-            "The step count skips"
+            "The step count or the clock skips"
             if jumps is None
             else "The next observation is not the next row's"
         )

@@ -1,28 +1,42 @@
 """The action space, declared or guessed, and the actions as a Dataset stores them."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from offrl.data.arrays import values
 from offrl.data.arrays.steps import Declared
-from offrl.data.spaces import Box, Discrete, Label
+from offrl.data.spaces import Box, Discrete
 from offrl.errors import OffrlError
+
+_FEW = 12  # values of one of several columns that make it a choice
+_MANY = 24  # whole numbers in one column that may be amounts
+MOST_LABELS = 10_000
 
 
 def encode_actions(
-    logged: ArrayLike, count: int, declared: Declared, notes: list[str]
+    logged: ArrayLike,
+    count: int,
+    declared: Declared,
+    notes: list[str],
+    outcomes: Sequence[np.ndarray] = (),
 ) -> tuple[Discrete | Box, np.ndarray]:
+    """`outcomes` [N] are values that might follow the action's size, if it has one."""
     actions = values.rows("actions", logged, count)
     space = declared.space
     kind = space.kind if space else declared.action_kind
-    if actions.dtype.kind in "biuf" or kind == "continuous" or actions.shape[1] > 1:
+    if actions.dtype.kind in "biuf" or kind in ("continuous", "whole"):
         actions = values.numbers("actions", actions, count)
+    if kind == "whole":
+        values.refuse("actions", actions, actions % 1 != 0, "a whole number")
     if declared.bounds:
-        space = _box(declared.bounds, actions.shape[1])
+        space = _box(declared.bounds, actions.shape[1], kind == "whole")
     elif space is None:
-        space = _guess(actions, kind)
+        space = _guess(actions, kind, outcomes)
         notes.append(_guess_note(space, declared.prefix))
-    width = space.size if isinstance(space, Box) else 1
+    width = space.size if isinstance(space, Box) else np.size(space.labels[0])
     if actions.shape[1] != width:
         raise OffrlError(
             f"The log has {values.counted(actions.shape[1], 'action column')}, but its "
@@ -35,7 +49,7 @@ def encode_actions(
         values.refuse("actions", actions, outside, rule)
         return space, values.real(actions)
 
-    positions = _positions(actions[:, 0], space.labels)
+    positions = _positions(actions, space.labels)
     rule = f"one of {values.listed(list(space.labels))}{_other(declared.prefix, 'action_labels')}"
     values.refuse("actions", actions[:, 0], positions < 0, rule)
     if unused := [space.labels[each] for each in np.setdiff1d(range(space.size), positions)]:
@@ -43,39 +57,90 @@ def encode_actions(
     return space, positions.astype(np.min_scalar_type(space.size - 1))
 
 
-def _box(bounds: tuple[list[float], list[float]], width: int) -> Box:
+def _box(bounds: tuple[list[float], list[float]], width: int, whole: bool) -> Box:
     if any(len(bound) not in (1, width) for bound in bounds):
         raise OffrlError(
             f"The log has {values.counted(width, 'action column')}, so action_low and action_high "
             f"each need one value or {width}."
         )
-    return Box(*(tuple(np.broadcast_to(bound, width)) for bound in bounds))
+    low, high = (np.broadcast_to(bound, width) for bound in bounds)
+    if whole:
+        low, high = np.ceil(low), np.floor(high)
+    return Box(tuple(low), tuple(high), (whole,) * width)
 
 
-def _guess(actions: np.ndarray, kind: str | None) -> Discrete | Box:
-    if kind == "continuous" or (kind is None and actions.shape[1] > 1):
-        return Box(tuple(actions.min(0)), tuple(actions.max(0)))
-    seen = np.unique(actions)
-    if seen.dtype.kind != "f":
-        return Discrete(tuple(seen))
-    whole = bool(((seen == seen.round()) & (np.abs(seen) < 2**53)).all())
-    # Many tools store the codes 0, 1, 2 as floats. Other floats are amounts.
-    codes = whole and len(seen) > 1 and abs(seen[0]) <= 1 and (np.diff(seen) == 1).all()
-    if kind is None and not codes:
-        return _guess(actions, "continuous")
-    return Discrete(tuple(int(each) if whole else float(str(each)) for each in seen))
+def _guess(actions: np.ndarray, kind: str | None, outcomes: Sequence[np.ndarray]) -> Discrete | Box:
+    words = actions.dtype.kind not in "iuf"
+    if kind == "discrete" or words:
+        return _choices(actions)
+    integers = (actions % 1 == 0).all(0) & (np.abs(actions).max(0) < 2**53)
+    if kind is None and actions.shape[1] == 1 and (integers.all() or actions.dtype.kind != "f"):
+        # Many tools store the codes 0, 1, 2 as floats. Other floats are amounts.
+        labelled = actions.dtype.kind != "f" or _counts_up(actions[:, 0], MOST_LABELS)
+        if labelled and not _behaves_as_an_amount(actions[:, 0], outcomes):
+            return _choices(actions)
+    elif kind is None and integers.all() and all(_counts_up(each, _FEW) for each in actions.T):
+        return _choices(actions)
+    # A few rows of round numbers prove nothing.
+    whole = integers & (kind == "whole" or (kind is None and len(actions) >= _MANY))
+    return Box(tuple(actions.min(0)), tuple(actions.max(0)), tuple(whole))
 
 
-def _positions(actions: np.ndarray, labels: tuple[Label, ...]) -> np.ndarray:
+def _counts_up(column: np.ndarray, most: int) -> bool:
+    seen = np.unique(column)
+    return 1 < len(seen) <= most and abs(seen[0]) <= 1 and bool((np.diff(seen) == 1).all())
+
+
+def _behaves_as_an_amount(column: np.ndarray, outcomes: Sequence[np.ndarray]) -> bool:
+    """Whether neighbouring values go with like outcomes, which the ids of things do not.
+
+    It is the F statistic of the values' mean outcomes, in ten groups by their order.
+    """
+    seen, inverse, counts = np.unique(column, return_inverse=True, return_counts=True)
+    if len(seen) < _MANY or len(seen) > MOST_LABELS:
+        return len(seen) > MOST_LABELS
+    group = 10 * np.arange(len(seen)) // len(seen)
+    for outcome in outcomes:
+        sums = np.bincount(inverse, np.nan_to_num(outcome))
+        grouped = (np.bincount(group, sums) / np.bincount(group, counts))[group]
+        between = counts @ np.square(grouped - sums.sum() / len(column)) / 9
+        within = counts @ np.square(sums / counts - grouped) / (len(seen) - 10)
+        if between > 8 * within + 1e-9 * (counts @ np.square(grouped)):
+            return True
+    return False
+
+
+def _distinct(actions: np.ndarray) -> tuple[list[Any], np.ndarray]:
+    """The labels that occur, in order, and each row's place among them."""
+    place = np.zeros(len(actions), np.int64)
+    for column in actions.T:
+        seen, inverse = np.unique(column, return_inverse=True)
+        _, first, place = np.unique(place * len(seen) + inverse, True, True)
+    rows = actions[first].tolist()
+    return [row[0] if len(row) == 1 else tuple(row) for row in rows], place
+
+
+def _choices(actions: np.ndarray) -> Discrete:
+    if actions.dtype.kind == "f":
+        whole = (actions % 1 == 0).all() and np.abs(actions).max() < 2**53
+        actions = actions.astype(np.int64) if whole else actions.astype(str).astype(float)
+    if len(labels := _distinct(actions)[0]) > MOST_LABELS:
+        raise OffrlError(
+            f"The log has {len(labels):,} different actions, and the limit is {MOST_LABELS:,}. "
+            "Check the action's column, or group its rare values."
+        )
+    return Discrete(tuple(labels))
+
+
+def _positions(actions: np.ndarray, labels: tuple[Any, ...]) -> np.ndarray:
     """Each action's place among the labels, or -1. The text "1" may stand for the label 1."""
-    seen, inverse = np.unique(actions, return_inverse=True)
+    seen, inverse = _distinct(actions)
     position: dict[object, int] = {str(label): index for index, label in enumerate(labels)}
     # A 32-bit 0.1 is the label 0.1.
     floats = [(index, label) for index, label in enumerate(labels) if isinstance(label, float)]
     position |= {float(np.float32(label)): index for index, label in floats}
     position |= {label: index for index, label in enumerate(labels)}
-    found = [position.get(each, position.get(str(each), -1)) for each in seen.tolist()]
-    return np.array(found)[inverse]
+    return np.array([position.get(each, position.get(str(each), -1)) for each in seen])[inverse]
 
 
 def _bounds(space: Box) -> str:
@@ -89,13 +154,12 @@ def _other(prefix: str, *options: str) -> str:
 
 
 def _guess_note(space: Discrete | Box, prefix: str) -> str:
-    guess = (
-        f"continuous, from {_bounds(space)}"
-        if isinstance(space, Box)
-        else f"discrete, with the labels {values.listed(list(space.labels))}"
-    )
-    options = f"{prefix}action_labels=, or {prefix}action_low= and {prefix}action_high="
+    if isinstance(space, Discrete):
+        guess = f"discrete, with the labels {values.listed(list(space.labels))}"
+    else:
+        guess = f"{'whole amounts' if space.whole else 'continuous'}, from {_bounds(space)}"
+    options = "{0}action_kind=, {0}action_labels=, or {0}action_low= and {0}action_high="
     return (
         f"No action space was declared. From the data it is guessed to be {guess}. "
-        f"To declare it, give {options if prefix else 'action_space='}."
+        f"To declare it, give {options.format(prefix) if prefix else 'action_space='}."
     )

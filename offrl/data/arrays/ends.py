@@ -42,7 +42,17 @@ def find_ends(
 ) -> Ends:
     """`jumps` marks the rows whose next observation is not the observation of the next row."""
     limit = declared.time_limit
+    if declared.ends in ("continuing", "each_row"):
+        rows = np.flatnonzero(order.last)
+        if declared.ends == "continuing" and any(
+            each[~order.last].any() for each in flags.present()
+        ):
+            notes.append(f"The end flags are not used, by {declared.prefix}ends=continuing.")
+        over = np.full(len(rows), declared.ends == "each_row")
+        return Ends(rows, over, ~over, None)
     last = np.logical_or.reduce([order.last, *flags.present()])
+    if jumps is not None and not (flags.present() or order.named or limit):
+        last |= jumps  # nothing else marks a reset
     single = len(flags.present()) < 2 and flags.truncated is None
     if limit and single and not order.named:
         last = _with_unflagged_limits(last, jumps, limit, notes)
@@ -129,7 +139,8 @@ def _doubt(flagged: np.ndarray, lengths: np.ndarray, has_flag: bool, prefix: str
     return (
         f"{cause}, and what is learned depends on it. If nothing more could be earned after an "
         f"end, add {prefix}ends=terminated. If the process went on, add {prefix}ends=truncated "
-        "instead."
+        f"instead, or {prefix}ends=continuing if it has no episodes at all. If each row is a whole "
+        f"decision, add {prefix}ends=each_row."
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from offrl.data.arrays import values
+from offrl.data.arrays.clock import behaves_as_a_clock, pauses, without_clock_changes
 
 
 @dataclass(frozen=True)
@@ -15,34 +16,54 @@ class Order:
     skipped: np.ndarray  # [N] how many steps the count shows to be missing before each row
 
 
+@dataclass(frozen=True)
+class Clues:
+    """What else the rows say of their order."""
+
+    flagged: np.ndarray  # [N] an end flag is set
+    content: list[np.ndarray]  # each [N, ...]; a repeated row is equal in all
+    obs: np.ndarray
+    successors: np.ndarray | None
+    time_is_guessed: bool
+
+
 def arrange(
-    episode: np.ndarray | None,
-    time: np.ndarray | None,
-    flagged: np.ndarray,
-    prefix: str,
-    notes: list[str],
+    episode: np.ndarray | None, time: np.ndarray | None, clues: Clues, prefix: str, notes: list[str]
 ) -> Order:
-    count, has_ids = len(flagged), episode is not None
+    flagged, has_ids = clues.flagged, episode is not None
+    group = np.zeros(len(flagged), int) if episode is None else _by_first_appearance(episode)
+    if time is not None and clues.time_is_guessed and not behaves_as_a_clock(time, group):
+        notes.append(
+            "The column that looked like a time does not run like one, so the file's order is "
+            f"kept. To sort by it, name it with {prefix}columns.time=."
+        )
+        time = None
     if episode is None and time is not None:
-        episode = _restarts(time)
-    group = np.zeros(count, int) if episode is None else _by_first_appearance(episode)
+        episode = _restarts(time, flagged)
+        group = group if episode is None else episode
     rows = np.argsort(group, kind="stable")
     if (np.diff(group) < 0).any():
         notes.append("The rows of different episodes were interleaved, and are regrouped.")
+    if time is not None and not flagged.all():
+        rows = _without_repeats(rows, group, time, clues.content, notes)
     last = np.r_[np.diff(group[rows]) != 0, True]
-    skipped = np.zeros(count, int)
-    pieces = last
+    skipped = np.zeros(len(rows), int)
     if time is not None:
+        time, pieces = time.copy(), last
+        time[rows] = without_clock_changes(time[rows], ~last[:-1])
         if _restarts_after_flags(time[rows], last, flagged[rows], has_ids):
             pieces = last | flagged[rows]
         rows = _in_time(rows, group, time, pieces, flagged, prefix, notes)
-        skipped = _skipped(time[rows], pieces)
+        skipped = _skipped(time[rows], pieces, flagged[rows])
+    elif _newest_first(rows, last, clues, has_ids):
+        notes.append("Each episode's rows ran from its end to its start, and are turned round.")
+        rows = rows[np.lexsort((-np.arange(len(rows)), group[rows]))]
     if episode is not None and (inside := int((flagged[rows] & ~last).sum())):
         notes.append(
             f"An end flag is followed by more rows of the same episode id in "
             f"{values.counted(inside, 'place')}. A new episode is taken to begin there."
         )
-    unmoved = (np.diff(rows) == 1).all()
+    unmoved = len(rows) == len(flagged) and (np.diff(rows) == 1).all()
     return Order(slice(None) if unmoved else rows, last, episode is not None, skipped)
 
 
@@ -52,9 +73,48 @@ def _by_first_appearance(ids: np.ndarray) -> np.ndarray:
     return first[inverse].repeat(np.diff(runs, append=len(ids)))
 
 
-def _restarts(time: np.ndarray) -> np.ndarray | None:
+def _without_repeats(
+    rows: np.ndarray,
+    group: np.ndarray,
+    time: np.ndarray,
+    content: list[np.ndarray],
+    notes: list[str],
+) -> np.ndarray:
+    """A row that was logged twice. Under a coarse clock, other rows tie too, and all are kept."""
+    if (np.diff(time[rows])[np.diff(group[rows]) == 0] > 0).all():
+        return rows
+    ordered = np.lexsort((time, group))
+    tied = (np.diff(time[ordered]) == 0) & (np.diff(group[ordered]) == 0)
+    first, again = ordered[:-1][tied], ordered[1:][tied]
+    if not tied.any() or any(differ(each[first], each[again]).any() for each in content):
+        return rows
+    notes.append(f"Left out as exact repeats, time and all: {values.counted(len(again), 'row')}.")
+    return rows[~np.isin(rows, again)]
+
+
+def differ(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """[N] whether rows differ by more than storing one of them in 32 bits would explain."""
+    one, other = (each[:, None] if each.ndim == 1 else each for each in (one, other))
+    found = (one != other).any(1)
+    if one.dtype.kind == "f":
+        found[found] = ~np.isclose(one[found], other[found], 2e-7, 0, equal_nan=True).all(1)
+    return found
+
+
+def _newest_first(rows: np.ndarray, last: np.ndarray, clues: Clues, has_ids: bool) -> bool:
+    """Without a time, the next observations or the place of the end flags show the direction."""
+    earlier, later = rows[:-1][~last[:-1]][:1000], rows[1:][~last[:-1]][:1000]
+    if clues.successors is not None and len(earlier):
+        broken = differ(clues.successors[earlier], clues.obs[later]).mean()
+        return bool(broken > 0.5 > 2 * differ(clues.successors[later], clues.obs[earlier]).mean())
+    flagged, first = clues.flagged[rows], np.r_[True, last[:-1]]
+    return has_ids and bool((flagged & ~last).any()) and not (flagged & ~first).any()
+
+
+def _restarts(time: np.ndarray, flagged: np.ndarray) -> np.ndarray | None:
     """Episode numbers, if the time keeps going back to its beginning."""
     begins = time == time.min()
+    begins[1:] &= ~begins[:-1] | flagged[:-1] | (time.min() in (0, 1) and not flagged.any())
     if begins.sum() < 2 or not ((time[1:] < time[:-1]).any() or time.min() in (0, 1)):
         return None
     return np.cumsum(begins)
@@ -76,7 +136,7 @@ def _restarts_after_flags(
 def _is_count(time: np.ndarray, last: np.ndarray) -> bool:
     """Whether times, in order, number the steps rather than tell the clock."""
     advance = np.diff(time)[~last[:-1]]
-    whole = time.dtype.kind in "iu" and time.min() >= 0 and time.max() < 10**9
+    whole = time.dtype.kind in "iu" and time.min() >= 0 and time.max() < 3 * 10**8
     return bool(whole and 2 * (advance == 1).sum() > (advance > 0).sum())
 
 
@@ -91,7 +151,7 @@ def _in_time(
 ) -> np.ndarray:
     within = ~last[:-1]
     backwards = within & (time[rows[1:]] < time[rows[:-1]])
-    moved = np.lexsort((time, group)) if backwards.any() else rows
+    moved = rows[np.lexsort((time[rows], group[rows]))] if backwards.any() else rows
     remedy = (
         f" (name the columns that tell episodes apart with {prefix}columns.episode=, or keep the "
         f"file's order with {prefix}columns.time=null)"
@@ -115,9 +175,9 @@ def _in_time(
     return moved
 
 
-def _skipped(time: np.ndarray, last: np.ndarray) -> np.ndarray:
+def _skipped(time: np.ndarray, last: np.ndarray, flagged: np.ndarray) -> np.ndarray:
     if not _is_count(time, last):
-        return np.zeros(len(time), int)
+        return np.r_[0, pauses(time, ~(last | flagged)[:-1])]
     time = time.astype(np.int64)
     first = np.r_[True, last[:-1]]
     skipped = np.where(first, 0, np.diff(time, prepend=0) - 1)

@@ -37,14 +37,19 @@ def rows(name: str, values: ArrayLike, count: int) -> np.ndarray:
 
 
 def numbers(
-    name: str, values: ArrayLike, count: int, rule: str = "a finite 32-bit number"
+    name: str,
+    values: ArrayLike,
+    count: int,
+    rule: str = "a finite 32-bit number",
+    gaps: bool = False,
 ) -> np.ndarray:
     array = rows(name, values, count)
     if array.dtype.kind not in "biuf":
         raise OffrlError(f"{name} must hold numbers, but its type is {array.dtype}.")
     if array.dtype.kind == "f":
         largest = np.finfo(np.float32).max
-        refuse(name, array, ~((array <= largest) & (array >= -largest)), rule)
+        beyond = (array > largest) | (array < -largest)
+        refuse(name, array, beyond if gaps else beyond | np.isnan(array), rule)
     return array
 
 

@@ -1,12 +1,11 @@
 """Reading logs that other programs wrote. Nothing is ever unpickled."""
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from offrl.data.readers.formats import source_files
 from offrl.data.readers.log import Log
 from offrl.data.readers.options import ReadOptions
+from offrl.data.readers.sources import source_files
 
 if TYPE_CHECKING:
     from offrl.data.arrays.steps import TerminalRule
@@ -24,14 +23,15 @@ def read_log(
     time_limit: int | None = None,
     terminal_rule: "TerminalRule | None" = None,
 ) -> Log:
-    """Read a path or a DataFrame. The keywords describe an environment; `options` win."""
+    """Read paths or a DataFrame. The keywords describe an environment; `options` win."""
     # Imported here, so that the options can be checked without loading the numerical libraries.
     from offrl.data.readers.building import declare
     from offrl.data.readers.dispatch import read
 
     declared = declare(options, space, time_limit, terminal_rule)
-    if isinstance(source, str | os.PathLike):
-        return read(Path(source).expanduser(), options, declared)
-    from offrl.data.readers.table.steps import read_frame
+    many = source if isinstance(source, list | tuple) else [source]
+    if all(isinstance(each, str | os.PathLike) for each in many):
+        return read(source, options, declared)
+    from offrl.data.readers.table.frames import read_frame
 
     return read_frame(source, options, declared)

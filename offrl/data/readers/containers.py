@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from offrl.data.readers.formats import READABLE, check_size, damaged
+from offrl.data.readers.formats import check_size, damaged
 from offrl.errors import OffrlError
 
 Arrays = dict[str, Callable[[], np.ndarray]]
@@ -53,7 +53,7 @@ def open_hdf5(path: Path, content: Path) -> Iterator[Hdf5]:
 @contextmanager
 def hdf5_arrays(path: Path, content: Path) -> Iterator[Arrays]:
     with open_hdf5(path, content) as reader:
-        if "episode_0" in reader.file:
+        if "episode_0/terminations" in reader.file:
             raise OffrlError(f"{path} is part of a Minari dataset. Name its whole folder.")
         names: list[str] = []
         reader.file.visititems(
@@ -87,8 +87,6 @@ def npz_arrays(path: Path, content: Path) -> Iterator[Arrays]:
         with zipfile.ZipFile(content) as archive:
             check_size(path, sum(member.file_size for member in archive.infolist()))
             members = [name for name in archive.namelist() if name.endswith(".npy")]
-            if not members:
-                raise OffrlError(f"{path} is a spreadsheet or a zip without arrays. {READABLE}")
             yield {name[:-4]: cache(partial(load, name)) for name in members}
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise damaged(path, error) from error

@@ -3,27 +3,31 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from offrl.data.arrays import values
 from offrl.data.arrays.steps import Declared
-from offrl.data.readers.building import build, unused_note
+from offrl.data.readers.building import Found, build, spread, unused_note
+from offrl.data.readers.categories import code_columns
 from offrl.data.readers.containers import Arrays
+from offrl.data.readers.episodes import stitched
 from offrl.data.readers.log import Log
 from offrl.data.readers.options import ReadOptions
-from offrl.data.readers.roles import FLAGS, find_roles
+from offrl.data.readers.roles import FLAGS, declared_categories, find_roles
 from offrl.errors import OffrlError
 
-Found = dict[str, np.ndarray]  # by role
+ByRole = dict[str, np.ndarray]
 
 
 def read_arrays(
     path: Path, container: str, arrays: Arrays, options: ReadOptions, declared: Declared
 ) -> Log:
+    arrays = stitched(path, arrays)
     names = find_roles(path, list(arrays), options.columns)
     loaded = {name: np.atleast_1d(arrays[name]()) for each in names.values() for name in each}
-    count = len(loaded[names["reward"][0]])
+    count = len(loaded[names["action"][0]])
     if not count:
         raise OffrlError(f"{path} is empty. A log needs at least one step.")
     # A mapping of the episodes or their ends replaces the layout's own way to mark them.
@@ -33,7 +37,7 @@ def read_arrays(
     for name, array in loaded.items():
         if len(array) != count and not (mark == "indices" and name in ("obs", "terminal")):
             raise OffrlError(
-                f"{path}: '{name}' has {len(array):,} rows, but '{names['reward'][0]}' has "
+                f"{path}: '{name}' has {len(array):,} rows, but '{names['action'][0]}' has "
                 f"{count:,}. Every array needs one row for each step."
             )
     found = {
@@ -61,7 +65,16 @@ def read_arrays(
         array = values.listed(names.get(role) or names["obs" if role == "next_obs" else "done"])
         return f"array {array}, row {row}, column {column} (counted from 0)", value
 
-    return build(path, source, found, names, declared, locate, notes)
+    widths = {name: loaded[name][0].size for name in [*names["obs"], *names.get("allowed", [])]}
+    obs_names = [each for name in names["obs"] for each in spread([name], widths[name])]
+    features = code_columns(found, obs_names, declared_categories(path, obs_names, options.columns))
+    extra: dict[str, Any] = {}
+    if "allowed" in found:
+        masks = [each for name in names["allowed"] for each in spread([name], widths[name])]
+        extra["allowed"] = dict(zip(masks, found["allowed"].reshape(count, -1).T, strict=True))
+    return build(
+        Found(path, source, found | extra, names, locate, notes, features), options, declared
+    )
 
 
 def _flags(name: str, array: np.ndarray, count: int) -> np.ndarray:
@@ -81,19 +94,19 @@ def _episodes(name: str, stops: np.ndarray, count: int) -> tuple[np.ndarray, np.
     return np.arange(len(stops)).repeat(lengths.astype(int)), stops.astype(int) - 1
 
 
-def _d4rl(found: Found, timeouts: np.ndarray, count: int) -> None:
+def _d4rl(found: ByRole, timeouts: np.ndarray, count: int) -> None:
     """Its `terminals` are never set by a time limit."""
     found["terminated"] = found.pop("done")
 
 
-def _d3rlpy(found: Found, episode_terminals: np.ndarray, count: int) -> None:
+def _d3rlpy(found: ByRole, episode_terminals: np.ndarray, count: int) -> None:
     """Its `terminals` may also be set on the row before the last."""
     last = _flags("episode_terminals", episode_terminals, count)
     terminals = _flags("terminals", found.pop("done"), count)
     found |= {"terminated": last & terminals, "truncated": last & ~terminals}
 
 
-def _neorl(found: Found, index: np.ndarray, count: int) -> None:
+def _neorl(found: ByRole, index: np.ndarray, count: int) -> None:
     """The files hold where episodes stop, and NeoRL's loader gives where they start."""
     offsets = values.numbers("index", index, len(index)).ravel().astype(float)
     stops = offsets if offsets[0] else np.r_[offsets[1:], count]
@@ -101,7 +114,7 @@ def _neorl(found: Found, index: np.ndarray, count: int) -> None:
     found["done"] = np.isin(np.arange(count), last)
 
 
-def _imitation(found: Found, indices: np.ndarray, count: int) -> None:
+def _imitation(found: ByRole, indices: np.ndarray, count: int) -> None:
     """Each episode has one more observation than steps, and one `terminal` flag."""
     found["episode"], last = _episodes("indices", np.r_[indices.astype(float), count], count)
     obs = values.numbers("obs", found["obs"], len(found["obs"]))
@@ -115,12 +128,12 @@ def _imitation(found: Found, indices: np.ndarray, count: int) -> None:
     found |= {"obs": obs[rows], "next_obs": obs[rows + 1], "done": done}
 
 
-def _stable_baselines(found: Found, episode_starts: np.ndarray, count: int) -> None:
+def _stable_baselines(found: ByRole, episode_starts: np.ndarray, count: int) -> None:
     found["episode"] = np.cumsum(_flags("episode_starts", episode_starts, count))
 
 
 # The array that gives a layout away: the tool, its adapter, and a role that it always has.
-_LAYOUTS: dict[str, tuple[str, Callable[[Found, np.ndarray, int], None], str]] = {
+_LAYOUTS: dict[str, tuple[str, Callable[[ByRole, np.ndarray, int], None], str]] = {
     "episode_terminals": ("d3rlpy", _d3rlpy, "done"),
     "timeouts": ("d4rl", _d4rl, "done"),
     "index": ("neorl", _neorl, "next_obs"),

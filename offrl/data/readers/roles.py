@@ -1,10 +1,12 @@
 """Which columns play which role, by the user's mapping or else by their names."""
 
 import re
+import shlex
 from collections import Counter
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from offrl.checks import listed as listed_names
 from offrl.data.arrays.values import listed
 from offrl.data.readers.options import Columns
 from offrl.errors import OffrlError
@@ -12,14 +14,14 @@ from offrl.errors import OffrlError
 # Where a file has several names of one role, the earliest here wins.
 SINGLE = {
     "episode": "episode episode_id episode_index episode_idx episode_number episode_num episodes "
-    "eps_id ep_id ep trajectory trajectory_id traj_id traj session_id session",
-    "time": "step timestep time_step step_id step_index step_idx t frame_index timestamp time "
-    "datetime date",
-    "reward": "reward rewards rew rews r",
+    "eps_id ep_id ep trajectory trajectory_id traj_id traj session_id session mdp_id",
+    "time": "step timestep time_step step_id step_index step_idx sequence_number t frame_index "
+    "timestamp time datetime date date_time time_stamp created_at logged_at recorded_at event_time",
+    "reward": "reward rewards rew rews r next_reward",
     "terminated": "terminated terminateds termination terminations is_terminated",
     "truncated": "truncated truncateds truncation truncations is_truncated timeout timeouts "
     "time_out timed_out time_limit_truncated",
-    "done": "done dones is_done terminal terminals is_terminal",
+    "done": "done dones is_done terminal terminals is_terminal next_done",
     "action_prob": "action_prob action_probs action_probability action_propensity "
     "propensity pscore behavior_prob "
     "behaviour_prob prob probability",
@@ -29,7 +31,16 @@ _OBS = ("obs", "observation", "observations", "state", "states", "s")
 _ACTION = ("action", "actions", "act", "acts", "a")
 _ABOUT_ACTIONS = re.compile(r"_(log_?p|probs?|probabilit|propensit|logits?|mask|dist_)")
 _NEXT = re.compile(r"^(next|new)_|_next(?=_|$)")
-_ADVICE = {"obs": "obs_0, obs_1, ...", "action": "action", "reward": "reward"}
+_PRIMED = re.compile(r"^s_?p(rime)?(?=_\d+$|$)")  # s', as SARSA tables spell it
+_ALLOWED = re.compile(r"allowed_.+|action_masks?_.+")
+COSTLY = re.compile(
+    r"(^|_)(costs?|loss(es)?|expenses?|spend|penalt(y|ies)|errors?|latency|waste|regret)(_|$)"
+)
+_NOT_COSTLY = re.compile(r"sav|profit|reward|neg|minus|net_|avoid")
+
+
+class MissingRolesError(OffrlError):
+    """A table's reader catches this, to propose the roles."""
 
 
 def plain(name: str) -> str:
@@ -42,18 +53,21 @@ def guess_roles(names: list[str], mapping: Columns | None) -> dict[str, list[str
     """The roles that can be filled. A mapped name that matches nothing leaves its role empty."""
     roles: dict[str, list[str]] = {}
     for role, wanted in (mapping or {}).items():
-        if wanted is not None:
-            patterns = wanted if isinstance(wanted, list) else [wanted]
+        if wanted is not None and role != "categories":
+            patterns = listed_names(wanted)
             found = [_matches(str(pattern), names) for pattern in patterns]
             roles[role] = [name for each in found for name in each] if all(found) else []
     taken = {name for each in roles.values() for name in each}
-    free = {name: plain(name) for name in names if name not in taken}
+    free = {name: _PRIMED.sub("next_s", plain(name)) for name in names if name not in taken}
     guessed = {}
-    for single, synonyms in SINGLE.items():
-        # A unit may follow the name: "Reward (EUR)".
-        bare = {name: plain(re.sub(r"\s*[(\[][^\d]*[)\]]\s*$", "", name)) for name in free}
+    # A unit may follow the name: "Reward (EUR)".
+    bare = {name: plain(re.sub(r"\s*[(\[][^\d]*[)\]]\s*$", "", name)) for name in free}
+    for single, synonyms in (SINGLE | {"cost": "cost costs"}).items():
         options = ([name for name in free if bare[name] == each] for each in synonyms.split())
         guessed[single] = next(filter(None, options), [])
+    if "cost" in roles or guessed["reward"] or "reward" in (mapping or {}):
+        del guessed["reward" if "cost" in roles else "cost"]
+    guessed["allowed"] = [name for name, key in free.items() if _ALLOWED.fullmatch(key)]
     # `obs_next_0` follows `obs_0`, but `obs_next_service` alone is an observation.
     shifted = {name: _NEXT.sub("", key) for name, key in free.items() if _NEXT.search(key)}
     stems = {_stem(plain(name)) for name in names if name not in shifted}
@@ -74,19 +88,29 @@ def find_roles(path: Path, names: list[str], mapping: Columns | None) -> dict[st
     roles = guess_roles(names, mapping)
     has = f"It has {listed([name for name in names if name], 40)}."
     for role, wanted in (mapping or {}).items():
-        if wanted is not None and not roles[role]:
+        if wanted is not None and not roles.get(role, True):
             raise OffrlError(f"{path} lacks a column of dataset.columns.{role}={wanted}. {has}")
-    if missing := [role for role in _ADVICE if role not in roles]:
-        raise OffrlError(
-            f"{path} has no column for {' or '.join(missing)}. {has} Name it "
-            f"{'; '.join(_ADVICE[role] for role in missing)}, or give yours with "
-            f"{' '.join(f'dataset.columns.{role}=NAME' for role in missing)}."
+    if missing := [role for role in ("obs", "action") if role not in roles]:
+        words = " ".join(f"dataset.columns.{role}=NAME" for role in missing)
+        raise MissingRolesError(
+            f"{path} has no column for {' or '.join(missing)}. {has} Give yours with {words}."
         )
+    if "cost" in roles and "reward" in roles:
+        raise OffrlError("Name either dataset.columns.reward or dataset.columns.cost, not both.")
+    for name in roles.get("reward", []) if "cost" not in (mapping or {}) else []:
+        if COSTLY.search(plain(name)) and not _NOT_COSTLY.search(plain(name)):
+            raise OffrlError(
+                f"{path}: {name!r} sounds like a cost, and a reward is maximised. To minimise it, "
+                f"write {shlex.quote(f'dataset.columns.cost={name}')} in place of the reward. If "
+                "more is really better, add dataset.columns.cost=null."
+            )
     copies = Counter(names)
     for name_of_role, found in roles.items():
         if twice := [name for name in found if copies[name] > 1]:
             raise OffrlError(f"{path} has two columns named {twice[0]!r}. Rename or remove one.")
-        if len(found) > 1 and name_of_role in SINGLE.keys() - {"episode"}:
+        if len(found) > 1 and name_of_role in {*SINGLE, "cost"} - {"episode"} - {
+            "time" * (len(found) == 2)
+        }:
             raise OffrlError(
                 f"{path} has several columns for {name_of_role}: {listed(found)}. Choose one "
                 f"with dataset.columns.{name_of_role}=NAME."
@@ -94,6 +118,17 @@ def find_roles(path: Path, names: list[str], mapping: Columns | None) -> dict[st
     if "next_obs" in roles and not isinstance((mapping or {}).get("next_obs"), list):
         roles["next_obs"] = _paired(path, roles["obs"], roles["next_obs"])
     return roles
+
+
+def declared_categories(path: Path, obs: list[str], mapping: Columns | None) -> set[str]:
+    patterns = listed_names((mapping or {}).get("categories") or [])
+    for pattern in patterns:
+        if not _matches(str(pattern), obs):
+            raise OffrlError(
+                f"{path}: dataset.columns.categories={pattern} is none of the observations, which "
+                f"are {listed(obs, 40)}. Add it to dataset.columns.obs."
+            )
+    return {name for pattern in patterns for name in _matches(str(pattern), obs)}
 
 
 def _matches(pattern: str, names: list[str]) -> list[str]:
@@ -129,7 +164,7 @@ def _stem(key: str) -> str:
 
 
 def _paired(path: Path, obs: list[str], successors: list[str]) -> list[str]:
-    by_stem = {_stem(_NEXT.sub("", plain(name))): name for name in successors}
+    by_stem = {_stem(_NEXT.sub("", _PRIMED.sub("s", plain(name)))): name for name in successors}
     partners = [by_stem.get(_stem(plain(name)), "") for name in obs]
     if sorted(partners) == sorted(successors):
         return partners

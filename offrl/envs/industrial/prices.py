@@ -7,12 +7,12 @@ import numpy as np
 
 from offrl.archive import Arrays
 from offrl.data.arrays.values import listed
-from offrl.data.readers.formats import unpacked
-from offrl.data.readers.table.cells import Column
-from offrl.data.readers.table.dates import read_days
+from offrl.data.readers import ReadOptions
+from offrl.data.readers.table.dates import read_times
 from offrl.data.readers.table.decimals import decimal_mark
+from offrl.data.readers.table.opening import open_table
 from offrl.data.readers.table.rows import Rows
-from offrl.data.readers.table.scan import open_table
+from offrl.data.readers.unpacking import unpacked
 from offrl.envs.industrial import indicators
 from offrl.envs.industrial.indicators import INDICATORS
 from offrl.errors import OffrlError
@@ -37,7 +37,7 @@ def read_prices(path: Path) -> tuple[Arrays, list[str]]:
     def dated(names: list[str]) -> int:
         return any(_plain(name) in _SPELLINGS["date"] for name in names)
 
-    with unpacked(path) as content, open_table(path, content, "csv", "utf-8", dated) as scan:
+    with unpacked([path], ReadOptions()) as parts, open_table(path, parts, dated) as scan:
         if twice := [name for name in scan.names if name and scan.names.count(name) > 1]:
             raise OffrlError(f"{path} has two columns '{twice[0]}'. Remove one.")
         found = _recognise(rows := Rows(scan, [], {})) if dated(scan.names) else {}
@@ -81,8 +81,7 @@ def _recognise(rows: Rows) -> dict[str, str]:
 
 def _numbers(rows: Rows, names: list[str], prices: list[str]) -> np.ndarray:
     """[columns, rows]"""
-    columns = rows.scan.columns
-    columns |= {name: Column(f"trim({columns[name].sql}, '$€£¥ \xa0')") for name in names}
+    columns = {name: rows.scan.columns[name].amount for name in names}
     # 1.234 is taken at face value where every number has its three decimals.
     pointed = rows.fetch(
         " AND ".join(f"coalesce({columns[n].ambiguous('.')}, false)" for n in names)
@@ -118,7 +117,10 @@ def _from_rows(rows: Rows, found: dict[str, str]) -> tuple[Arrays, list[str]]:
 
 def _arrange(rows: Rows, dates: str, names: np.ndarray) -> tuple[list[str], np.ndarray]:
     """The sorted tickers, and where each day and stock is in the table: [days, stocks]."""
-    days, day_of = np.unique(read_days(rows, dates), return_inverse=True)
+    days, day_of = np.unique(
+        read_times(rows, dates, None, "write it as 2024-01-31", with_clock=False),
+        return_inverse=True,
+    )
     tickers, stock_of = np.unique(names, return_inverse=True)
     places, index = np.full((len(days), len(tickers)), -1), np.arange(len(names))
     cells, first = np.unique(day_of * len(tickers) + stock_of, return_index=True)

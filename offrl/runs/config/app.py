@@ -13,7 +13,6 @@ from typing import Any
 from hydra._internal.callbacks import Callbacks
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
-from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.plugins import Plugins
 from hydra.core.utils import JobReturn, setup_globals
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
@@ -25,6 +24,7 @@ from yaml import YAMLError
 from offrl.checks import Tree, check
 from offrl.errors import OffrlError, unknown
 from offrl.runs.config.options import Options
+from offrl.runs.config.words import as_typed, quoted
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 # Inside the package when installed from a wheel, and beside it in a checkout.
@@ -61,6 +61,10 @@ class App:
         """The overrides, without Hydra's own settings."""
         tasks: Any = OmegaConf.to_container(self.config.hydra.overrides.task)
         return tasks
+
+    @property
+    def keys(self) -> list[str]:
+        return [argument.lstrip("+").partition("=")[0] for argument in self.arguments]
 
     @cached_property
     def options(self) -> Options:
@@ -109,14 +113,9 @@ class App:
         return list(launcher.launch(jobs, initial_job_idx=0))
 
 
-def quoted(text: object) -> str:
-    """As an override's value that stays text, whatever it holds."""
-    inert = re.sub(r"(\\*)\$\{", r"\1\1\\${", str(text))
-    return QuotedString(inert, Quote.single).with_quotes()
-
-
 def leave_to_sweeper(argument: str) -> str:
     """Hydra would look for `algo.x` in the default algorithm. The sweeper knows the swept ones."""
+    argument = as_typed(argument)
     if re.match(r"(sweep|cluster)=\w+,", argument):
         raise OffrlError(f"'{argument}' cannot be swept. Run one command for each.")
     match = re.match(r"([A-Za-z_][\w.]*)=", argument)

@@ -1,7 +1,7 @@
 """The settings of a sweep as a whole. None of them is part of a trial's identity."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import (
     AfterValidator,
@@ -12,11 +12,9 @@ from pydantic import (
     PositiveInt,
 )
 
+from offrl.checks import listed
+
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
-
-
-def listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
 
 
 class Cluster(BaseModel):

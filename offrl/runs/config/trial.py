@@ -4,11 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from offrl.checks import STRICT, Seed, Share, Tree
+from offrl.checks import STRICT, Seed, Share, Tree, listed
 from offrl.data.coverage import Counter
 from offrl.data.readers import ReadOptions
 from offrl.data.termination import Termination
-from offrl.runs.config.options import listed
 from offrl.training.logged import Protocol
 from offrl.training.settings import Count
 
@@ -36,7 +35,7 @@ class EnvConfig(BaseModel):
 
     name: str
     family: str
-    discount: Share
+    discount: Annotated[Share, BeforeValidator(lambda given: 1 if given == "auto" else given)]
     termination: Termination
     random_scales: bool
     level_noise: Share
@@ -49,13 +48,14 @@ class DatasetConfig(Choice):
     counter: Counter
     edges: Annotated[int, Field(ge=2, lt=2**16)] | None
     acting: str
+    loss: str
 
 
 class FileConfig(ReadOptions):
     """The own settings of `dataset=file`."""
 
-    path: str
-    test_path: str | None
+    path: str | list[str]
+    test_path: str | list[str] | None
 
 
 class EstimatorsConfig(BaseModel):
@@ -94,6 +94,7 @@ class TrialConfig(BaseModel):
     time_limits: Literal["bootstrap", "terminal"]
     normalize_observations: bool
     rescale_rewards: bool
+    follow_horizon: bool
     env: EnvConfig
     dataset: DatasetConfig
     behaviour: BehaviourConfig

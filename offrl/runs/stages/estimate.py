@@ -126,6 +126,7 @@ class EstimateTask(OnDataset):
                     logged_discounted=problem.logged,
                     held_out=problem.parts.test is not None,
                     higher_is_better=first.method.higher_is_better,
+                    is_cost=problem.parts.train.spec.rewards.kind == "cost",
                 )
                 write_json(bench.places.outputs(task)[0], record.model_dump())
 

@@ -6,13 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, PlainSerializer
+from pydantic import BeforeValidator, Field, PlainSerializer
 
-from offrl.checks import Tree, check
+from offrl.checks import Tree, check, listed
 from offrl.data.coverage import Grid, count_pairs
 from offrl.data.dataset import Dataset
+from offrl.data.fitting import USUAL_HORIZON, horizon, recoded
 from offrl.data.measures import measure
 from offrl.data.readers import Log, ReadOptions, read_log, source_files
+from offrl.data.readers.sources import places
 from offrl.envs.environment import Environment
 from offrl.errors import OffrlError
 from offrl.files import content_hash
@@ -25,21 +27,25 @@ log = logging.getLogger(__name__)
 
 
 class LogTask(DatasetTask):
+    recipe = 2
+
     edges: int | None
     options: Annotated[ReadOptions, PlainSerializer(lambda own: own.model_dump(exclude_none=True))]
     env: Annotated[Env | None, Field(serialization_alias="for")]
     sha256: str
     spec: Shapes
-    paths: Note[list[Path]]  # the log, and its test set if it has one
+    paths: Note[
+        list[Annotated[list[Path], BeforeValidator(listed)]]
+    ]  # of the log, and its test set if it has one
     format: Note[str]
+    horizon: Note[int] = USUAL_HORIZON
 
     @classmethod
     def plan(cls, config: DatasetConfig, env: Environment | None) -> Self:
         """Reads the whole log, so that any fault in it shows before training."""
         given = check(FileConfig, config.own, "dataset.")
-        paths = [
-            Path(each).expanduser().resolve() for each in (given.path, given.test_path) if each
-        ]
+        sources = filter(None, (given.path, given.test_path))
+        paths = [[place.resolve() for place in places(source)] for source in sources]
         options = ReadOptions(**given.model_dump(exclude={"path", "test_path"}))
         logs = _read(paths, options, env)
         for note in dict.fromkeys(note for each in logs for note in each.notes):
@@ -54,6 +60,7 @@ class LogTask(DatasetTask):
             spec=dataset.spec,
             paths=paths,
             format=dataset.provenance["format"],
+            horizon=horizon(dataset),
             test_set=len(paths) > 1,
             bytes=dataset.observations.nbytes + dataset.actions.nbytes + 14 * len(dataset),
             has_probs=logs[-1].dataset.action_probs is not None,
@@ -79,19 +86,21 @@ class LogTask(DatasetTask):
         return [replace(dataset, measures=measure(dataset.mean_return, pairs, known)), *test]
 
 
-def _read(paths: list[Path], options: ReadOptions, env: Environment | None) -> list[Log]:
+def _read(paths: list[list[Path]], options: ReadOptions, env: Environment | None) -> list[Log]:
     declared = env.declared if env else {}
     logs = [read_log(paths[0], options, **declared).settled()]
     for path in paths[1:]:
         same_actions: Tree = declared | {"space": logs[0].dataset.spec.actions}
-        logs.append(read_log(path, options, **same_actions).settled())
+        test, train = read_log(path, options, **same_actions).settled(), logs[0].dataset
         first, second = (
-            (each.dataset.spec, each.dataset.provenance.get("observation_names")) for each in logs
+            (each.spec.stored_dim, each.spec.actions, each.provenance.get("observation_names"))
+            for each in (train, test.dataset)
         )
         if first != second:
-            raise OffrlError(f"{path} has other observations or actions than {paths[0]}.")
+            raise OffrlError(f"{path[0]} has other observations or actions than {paths[0][0]}.")
+        logs.append(replace(test, dataset=recoded(test.dataset, train)))
     return logs
 
 
-def _hash(paths: list[Path], expected: str | None = None) -> str:
+def _hash(paths: list[list[Path]], expected: str | None = None) -> str:
     return content_hash(*(file for path in paths for file in source_files(path)), expected=expected)

@@ -65,7 +65,7 @@ def _csv(header: list[str], rows: Iterable[Sequence[Any]]) -> str:
 def describe(dataset: Dataset, env: Environment | None) -> dict[str, Any]:
     """What the report shows of a dataset, so that it needs no store."""
     summary = {"transitions": len(dataset), "provenance": dataset.provenance}
-    if dataset.spec.obs_dim == 2 and dataset.actions.ndim == 1:
+    if dataset.spec.obs_dim == 2 and not dataset.spec.features and dataset.actions.ndim == 1:
         steps = np.random.default_rng(0).permutation(len(dataset))[:_COVERAGE_POINTS]
         summary["points"] = {
             "obs": dataset.obs[steps].tolist(),

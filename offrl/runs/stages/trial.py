@@ -97,7 +97,12 @@ class TrialTask(LearningTask):
         def save(member: int, step: int | None) -> None:
             task, unit = tasks[member], float(run.data.reward_unit[member])
             names = parts[member].whole.provenance.get("observation_names")
-            info = {"trial": task.id, "observation_names": names, "reward_unit": unit}
+            info: Tree = {"trial": task.id, "observation_names": names, "reward_unit": unit}
+            if shift := run.data.reward_shift:
+                # Each step's shift comes back, for as long as an episode is expected to last.
+                going_on = 1 - parts[member].whole.terminated.mean()
+                discount = task.learner.values.get("discount", 0)
+                info["value_offset"] = shift / max(1 - discount * going_on, 1e-9)
             save_policy(out.policy(task.id, step), run.learner, member, task.learner.values, **info)
 
         def evaluate(step: int, healthy: np.ndarray) -> Arrays:

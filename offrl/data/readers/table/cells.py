@@ -1,11 +1,13 @@
 """SQL that turns cells into numbers, as people write them. A cell that is no number gives NULL."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from offrl.data.features import ANSWERS, TRUTHS
 
 _SIGN, _SPACES = r"[+\-−]?", r"\x{20}\x{a0}\x{202f}\x{2009}'\x{2019}"
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # decimal, then thousands
-_TRUTHS = {"true": 1, "false": 0}
-_ANSWERS = _TRUTHS | {"yes": 1, "no": 0, "t": 1, "f": 0, "y": 1, "n": 0, "wahr": 1, "falsch": 0}
+Lists = tuple[tuple[str, int, str], ...]  # each one's SQL, length and name
 
 
 def quoted(text: str) -> str:
@@ -17,11 +19,22 @@ class Column:
     sql: str
     numeric: bool = False  # stored as numbers, and not as text
     rounded: bool = False  # stored as floats, which cannot hold long whole numbers
-    lists: tuple[tuple[str, int], ...] = ()  # the lists that hold it, with their lengths
+    lists: Lists = ()  # those that hold it
+    money: bool = False  # a currency's sign may stand beside the number
 
     @property
     def text(self) -> str:
-        return f"nullif(trim(CAST({self.sql} AS VARCHAR)), '')"
+        cell = f"CAST({self.sql} AS VARCHAR)"
+        cell = f"translate({cell}, '$€£¥', '')" if self.money else cell
+        return f"nullif(trim({cell}), '')"
+
+    @property
+    def amount(self) -> "Column":
+        return replace(self, money=True)
+
+    def is_blank(self, spellings: Iterable[str]) -> str:
+        words = ", ".join(quoted(each.lower()) for each in spellings)
+        return f"coalesce(lower({self.text}), '') IN ({words})"
 
     def matches(self, pattern: str) -> str:
         return f"regexp_full_match({self.text}, {quoted(pattern)})"
@@ -41,15 +54,9 @@ class Column:
 
     def value(self, decimal: str, flag: bool = False) -> str:
         """A number, or a word for true or false."""
-        words = (_ANSWERS if flag else _TRUTHS).items()
+        words = (ANSWERS if flag else TRUTHS).items()
         cases = " ".join(f"WHEN '{word}' THEN {value}" for word, value in words)
         return f"coalesce({self.number(decimal)}, CASE lower({self.text}) {cases} END)"
-
-    def instant(self, decimal: str) -> str:
-        """A number, or seconds. Only dates that begin with the year have one meaning."""
-        seconds = f"epoch(TRY_CAST({self.text} AS TIMESTAMPTZ))"
-        dated = self.matches(r"\d{4}[-/].*")
-        return f"coalesce({self.number(decimal)}, if({dated}, {seconds}, NULL))"
 
     def ambiguous(self, mark: str) -> str:
         """Whether the cell reads as thousands too: 1,234 or 1.234."""

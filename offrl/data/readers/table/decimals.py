@@ -1,7 +1,7 @@
 """Whether a table's numbers have a decimal point or a decimal comma."""
 
 from offrl.data.readers.table.cells import Column
-from offrl.data.readers.table.scan import Scan, TextScan
+from offrl.data.readers.table.scan import Scan
 from offrl.errors import OffrlError
 
 _MARKS = ("point", "comma")
@@ -10,11 +10,11 @@ _SAMPLE = 1000
 
 def decimal_mark(scan: Scan, names: list[str], remedy: str) -> str:
     """One convention serves the whole file. A cell in the other one is refused later."""
-    if not isinstance(scan, TextScan):
+    if not (scan.separator and names):
         return "point"
-    columns = {name: scan.columns[name] for name in names}
+    columns = {name: scan.columns[name].amount for name in names}
     cells = ", ".join(column.sql for column in columns.values())
-    votes = ", ".join(f"count(*) FILTER ({Column('cell').proves(each)})" for each in _MARKS)
+    votes = ", ".join(f"count(*) FILTER ({Column('cell').amount.proves(each)})" for each in _MARKS)
     marked = f"regexp_matches(concat({cells}), '[.,]')"
     for limit in (f"LIMIT {_SAMPLE}", ""):
         records = f"SELECT [{cells}] AS cells FROM {scan.source} WHERE {marked} {limit}"
@@ -25,7 +25,7 @@ def decimal_mark(scan: Scan, names: list[str], remedy: str) -> str:
         if count < _SAMPLE * len(columns):
             break
     # Where semicolons separate cells, a point is as likely to separate thousands.
-    marks = ",." if scan.header.separator == ";" else ","
+    marks = ",." if scan.separator == ";" else ","
     for name, column in columns.items() if count else ():
         (ambiguous,) = scan.fetch([f"coalesce({column.ambiguous(marks)}, false)"])
         if ambiguous.any():

@@ -10,7 +10,7 @@ class Rows:
     def __init__(self, scan: Scan, used: list[str], expressions: dict[str, list[str]]) -> None:
         self.scan = scan
         lists = {each for name in used for each in scan.columns[name].lists}
-        uneven = [f"coalesce(len({sql}) > {length}, false)" for sql, length in sorted(lists)]
+        uneven = [f"coalesce(len({sql}) <> {length}, false)" for sql, length, _ in sorted(lists)]
         checks = [scan.kept, scan.ragged, scan.ends_empty, scan.ends_late, *uneven]
         arrays = scan.fetch(checks + [sql for each in expressions.values() for sql in each])
         kept, ragged, ends_empty, ends_late, *longer = (arrays.pop(0) for _ in checks)
@@ -28,11 +28,12 @@ class Rows:
                 f"header's {len(scan.names)} cells, up to column {scan.names[-1]!r}. If the file "
                 "was cut off, export it again. Otherwise mend or remove that row."
             )
-        for (sql, length), each in zip(sorted(lists), longer, strict=True):
-            if each.any():
+        for (_, length, name), each in zip(sorted(lists), longer, strict=True):
+            if (each := each[self.kept]).any():
+                row = int(each.argmax())
                 raise OffrlError(
-                    f"{scan.path}, row {each.argmax() + 1}, column {sql}: the list is longer than "
-                    f"the {length} of the first row. All must have the same length."
+                    f"{scan.path}, {scan.place(row, self.records[row])}, column {name!r}: the list "
+                    f"does not have the {length} values of the first row. All must have as many."
                 )
         self.fetched = {
             role: [arrays.pop(0)[self.kept] for _ in each] for role, each in expressions.items()

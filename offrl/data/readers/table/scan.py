@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
 from operator import attrgetter, methodcaller
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,15 @@ from typing import Any
 import duckdb
 import numpy as np
 
+from offrl.data.features import LIST_ITEM, MOST_COLUMNS, split_list
 from offrl.data.readers.formats import check_size, damaged
-from offrl.data.readers.table.cells import Column, quoted
-from offrl.data.readers.table.header import Header, find_header, line_of, not_text, rewrite
+from offrl.data.readers.table.cells import Column, Lists, quoted
+from offrl.data.readers.table.header import Header, line_of, rewrite, too_wide
 from offrl.errors import OffrlError
 
 _NUMERIC = re.compile(r"u?(tiny|small|big|huge)?int(eger)?|float|double|decimal")
-_MOST_COLUMNS = 20_000
+_SAMPLED_CELLS = 100_000
+_LIST = re.compile(r"[\[(].*[\])]", re.S)
 _SERIAL_ONLY = re.compile("quoted new lines|single threaded")
 _PARALLEL = "parallel = true)"
 
@@ -41,6 +44,7 @@ class Scan:
 
     kept = "true"  # whether a record is a step
     ragged = "false"  # whether it has too few or too many cells
+    separator: str | None = None  # of a text file
     ends_empty = ends_late = "false"  # whether its last cell is empty, and in its place or beyond
 
     def __init__(self, path: Path, content: Path, connection: Any, source: str) -> None:
@@ -51,8 +55,16 @@ class Scan:
     @staticmethod
     def typed(path: Path, content: Path, connection: Any, kind: str) -> "Scan":
         # Types guessed from a sample would round the first fraction after many whole numbers.
+        with content.open("rb") as file:
+            if kind == "json" and file.readline(2**24).split(b"},")[0].count(b'":') > MOST_COLUMNS:
+                raise too_wide(path)
         json = "read_json($path, sample_size = -1, map_inference_threshold = -1)"
         scan = Scan(path, content, connection, json if kind == "json" else "read_parquet($path)")
+        if (
+            kind == "parquet"
+            and scan.run("SELECT count(*) FROM parquet_schema($path)")[0] > 3 * MOST_COLUMNS
+        ):
+            raise too_wide(path)
         described = scan.run(f"SELECT * FROM {scan.source} LIMIT 0", attrgetter("description"))
         for name, dtype, *_ in described:
             scan._spread(name, '"' + name.replace('"', '""') + '"', dtype, ())
@@ -61,24 +73,67 @@ class Scan:
             check_size(path, 4 * rows * len(scan.names))
         return scan
 
-    def _spread(self, name: str, sql: str, dtype: Any, lists: tuple[tuple[str, int], ...]) -> None:
+    def _spread(self, name: str, sql: str, dtype: Any, lists: Lists) -> None:
         if dtype.id == "struct":
             for key, child in dtype.children:
                 self._spread(f"{name}.{key}", f"{sql}[{quoted(key)}]", child, lists)
         elif dtype.id in ("list", "array"):
             length = int(self.first(f"len({sql})", f"{sql} IS NOT NULL") or 0)
-            for index in range(min(length, _MOST_COLUMNS + 1)):
-                inner = f"{sql}[{index + 1}]", dtype.children[0][1], (*lists, (sql, length))
+            for index in range(min(length, MOST_COLUMNS + 1)):
+                inner = f"{sql}[{index + 1}]", dtype.children[0][1], (*lists, (sql, length, name))
                 self._spread(f"{name}[{index}]", *inner)
         else:
             sql = f"({sql} ->> '$')" if str(dtype) == "JSON" else sql
             numeric = bool(_NUMERIC.fullmatch(dtype.id))
             self.columns[name] = Column(sql, numeric, dtype.id == "double", lists)
             self.names.append(name)
-        if len(self.names) > _MOST_COLUMNS:
-            raise OffrlError(
-                f"{self.path} has over {_MOST_COLUMNS:,} values a row. Use npz or hdf5."
+        if len(self.names) > MOST_COLUMNS:
+            raise too_wide(self.path)
+
+    @cached_property
+    def sample(self) -> dict[str, tuple[str | None, ...]]:
+        """The first rows' cells, as text."""
+        count = max(10, min(1000, _SAMPLED_CELLS // len(self.columns)))
+        cells = ", ".join(column.text for column in self.columns.values())
+        query = f"SELECT {cells} FROM {self.source} WHERE {self.kept} LIMIT {count}"
+        found = list(zip(*self.run(query, methodcaller("fetchall")), strict=True))
+        return dict(zip(self.columns, found or [()] * len(self.columns), strict=True))
+
+    def some(self, name: str, blanks: Sequence[str] = ("",)) -> list[str]:
+        """Some cells of a column that are not blank, however far down they are."""
+        if found := [cell for cell in self.sample[name] if cell and cell.lower() not in blanks]:
+            return found
+        column = self.columns[name]
+        where = f"{self.kept} AND NOT {column.is_blank(blanks)} LIMIT 100"
+        return [
+            cell
+            for (cell,) in self.run(
+                f"SELECT {column.text} FROM {self.source} WHERE {where}", methodcaller("fetchall")
             )
+        ]
+
+    def spread_lists(self) -> None:
+        """A list written into a cell of text, as `[1, 2]` or `(1 2)`, becomes columns too."""
+        for name, cells in list(self.sample.items()):
+            filled = list(filter(None, cells))
+            if (
+                filled
+                and all(map(_LIST.fullmatch, filled))
+                and (length := len(split_list(filled[0])))
+            ):
+                if length + len(self.names) > MOST_COLUMNS:
+                    raise too_wide(self.path)
+                sql = f"regexp_extract_all({self.columns.pop(name).text}, {quoted(LIST_ITEM)})"
+                parts = {
+                    f"{name}[{index}]": Column(f"{sql}[{index + 1}]", lists=((sql, length, name),))
+                    for index in range(length)
+                }
+                place = self.names.index(name)
+                self.columns, self.names = (
+                    self.columns | parts,
+                    [*self.names[:place], *parts, *self.names[place + 1 :]],
+                )
+                vars(self).pop("sample", None)
 
     def run(self, query: str, result: Callable[[Any], Any] = methodcaller("fetchone")) -> Any:
         return result(self.connection.execute(query, {"path": str(self.content)}))
@@ -112,10 +167,10 @@ class TextScan(Scan):
             f"read_csv($path, auto_detect = false, header = false, skip = {header.above + 1}, "
             f"delim = {quoted(header.separator)}, quote = '\"', escape = '\"', "
             f"columns = {{{types}}}, null_padding = true, nullstr = {quoted(chr(1))}, "
-            f"encoding = {quoted(header.encoding)}, {_PARALLEL}"
+            f"{_PARALLEL}"
         )
         super().__init__(path, content, connection, source)
-        self.header, self.names = header, header.names
+        self.header, self.names, self.separator = header, header.names, header.separator
         if header.quotes_above:  # DuckDB would skip a quoted title of several lines as one
             self._rewrite()
         self.columns = {name: Column(cell) for name, cell in zip(self.names, cells, strict=False)}
@@ -143,7 +198,7 @@ class TextScan(Scan):
 
     def _rewrite(self) -> bool:
         """Read from a tidy copy from now on. False if that is so already."""
-        copy = self.content.with_name("copy")
+        copy = self.content.with_suffix(".copy")
         if copy.exists():
             return False
         rewrite(self.content, self.header, copy)
@@ -173,26 +228,7 @@ class TextScan(Scan):
         return notes
 
 
-@contextmanager
-def open_table(
-    path: Path, content: Path, kind: str, encoding: str, roles: Callable[[list[str]], int]
-) -> Iterator[Scan]:
-    """`roles` counts what a line would name if it were the header."""
-    try:
-        with connect(content.parent) as connection:
-            if kind == "csv":
-                yield TextScan(
-                    path, content, connection, find_header(path, content, encoding, roles)
-                )
-            else:
-                yield Scan.typed(path, content, connection, kind)
-    except duckdb.Error as error:
-        raise _explain(path, content, error) from error
-    except UnicodeError as error:
-        raise not_text(path, encoding) from error
-
-
-def _explain(path: Path, content: Path, error: duckdb.Error) -> OffrlError:
+def explain(path: Path, content: Path, error: duckdb.Error) -> OffrlError:
     message = str(error).replace(str(content), path.name)
     if isinstance(error, duckdb.OutOfMemoryException):
         return OffrlError(f"{path} does not fit in memory. Keep fewer episodes or columns.")
