@@ -1,11 +1,12 @@
 """Finding a class by its built-in name, or by the `target: module:Class` of a user's YAML file."""
 
 import ast
-import inspect
 import site
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from importlib import util
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Generic, TypeVar
@@ -14,6 +15,10 @@ from offrl.errors import OffrlError, unknown
 from offrl.files import digest
 
 T = TypeVar("T")
+
+
+def is_ours(kind: type) -> bool:
+    return kind.__module__.startswith("offrl.")
 
 
 def target_of(kind: type) -> str:
@@ -61,21 +66,40 @@ class Registry(Mapping[str, type[T]], Generic[T]):
 
 
 def source_digest(kind: type) -> str:
-    """Names the code of a user's class: its module, and the user's others that it draws on."""
-    libraries = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
+    """Names the code of a user's class: its module, and the user's others that it imports."""
     sources: dict[str, str] = {}
-    waiting = [inspect.getmodule(kind)]
+    waiting, home = {kind.__module__}, kind.__module__.partition(".")[0]
     while waiting:
-        module = waiting.pop()
-        file = getattr(module, "__file__", None) or ""
-        if module is None or module.__name__ in sources or not file.endswith(".py"):
+        name = waiting.pop()
+        if name in sources or not (file := _users_file(name, home)):
             continue
-        package = module.__name__.partition(".")[0]
-        alongside = package == kind.__module__.partition(".")[0]
-        if package != "offrl" and (alongside or not file.startswith(libraries)):
-            tree = ast.parse(Path(file).read_bytes())
-            sources[module.__name__] = ast.unparse(tree)  # comments and layout do not count
-            imported = [each.module for each in ast.walk(tree) if isinstance(each, ast.ImportFrom)]
-            waiting += [sys.modules.get(name or "") for name in imported]
-            waiting += map(inspect.getmodule, vars(module).values())
+        tree = ast.parse(file.read_bytes())
+        sources[name] = ast.unparse(tree)  # comments and layout do not count
+        parent = name.rpartition(".")[0]
+        waiting |= {parent, *_imported(tree, name if file.stem == "__init__" else parent)}
     return digest(sources)
+
+
+def _imported(tree: ast.AST, package: str) -> Iterator[str]:
+    """Every name that may be a module, wherever in the file it is imported."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (each.name for each in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            with suppress(ImportError):
+                yield (base := util.resolve_name("." * node.level + (node.module or ""), package))
+                yield from (f"{base}.{each.name}" for each in node.names)
+
+
+def _users_file(name: str, home: str) -> Path | None:
+    """Found without importing it. None for a library's module, unless that library is `home`."""
+    top, *rest = name.split(".")
+    if top in ("", "offrl", "__main__") or not (spec := util.find_spec(top)):
+        return None
+    stems = [Path(folder, *rest) for folder in spec.submodule_search_locations or ()]
+    files = [file for stem in stems for file in (stem / "__init__.py", stem.with_suffix(".py"))]
+    libraries = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
+    for file in files if rest else [Path(spec.origin or "")]:
+        if file.suffix == ".py" and file.is_file():
+            return file if top == home or not str(file).startswith(libraries) else None
+    return None

@@ -9,7 +9,11 @@ import onnxruntime
 import pytest
 
 import offrl
+from offrl.algos.discrete.dqn import DQN
 from offrl.cli import main
+from offrl.plugins import source_digest
+from offrl.testing import check_agent
+from offrl.training import Pretrained
 from tests.helpers import ENVIRON, ROOT, results, start, users_configs
 
 MINE = """
@@ -50,7 +54,7 @@ def test_an_algorithm_is_trained_ranked_reported_and_exported(train, tmp_path):
     from examples.awac import AWAC
 
     obs = np.float32([[1, 0, 0.5]])
-    (exported,) = onnxruntime.InferenceSession(tmp_path / "p.onnx").run(None, {"observation": obs})
+    exported, _ = onnxruntime.InferenceSession(tmp_path / "p.onnx").run(None, {"observation": obs})
     policy = offrl.load_policy(tmp_path / own["policy"], agent=AWAC)
     np.testing.assert_allclose(exported, policy.act(obs), atol=1e-5)
 
@@ -86,7 +90,7 @@ def test_an_estimator_joins_the_results_and_the_ranking(train, tmp_path, conf, c
         ("dataset", "target: tests.outside:Leftward", "subclass of offrl.Scheme"),
         ("algo", "steps: 5", "add `target: module:Class`"),
         ("algo", "steps: 5\ntarget: nowhere:Agent", "No module named 'nowhere'"),
-        ("algo", "steps: 5\ntarget: offrl:Agent", "which `actions`"),
+        ("algo", "steps: 5\ntarget: offrl:Agent", "`cfg` must be annotated"),
         ("algo", "steps: 5\nname: ../up", "algo.name=../up is not valid"),
         ("algo", "steps: [5", "expected ',' or ']'"),
     ],
@@ -139,3 +143,47 @@ for sign in ("+1", "-1.0"):
         assert (same / "returns.csv").read_text() == (trial / "returns.csv").read_text()
     returns = {file.read_text() for file in tmp_path.glob("runs/default/trials/*/returns.csv")}
     assert len(returns) > 2
+
+
+def test_a_policy_is_not_run_through_code_that_acts_otherwise(mine, tmp_path):
+    assert "1 done" in mine("algo=mine")
+    script = "import glob, my_module, offrl; offrl.load_policy(glob.glob('out/trials/*')[0])"
+    where = {"cwd": tmp_path, "env": ENVIRON, "capture_output": True, "text": True}
+    for sign, refused in [("2 - 1", False), ("-1", True)]:
+        (tmp_path / "my_constants.py").write_text(f"SIGN = {sign}")
+        opened = subprocess.run([sys.executable, "-c", script], **where)
+        assert ("now acts otherwise" in opened.stderr, opened.returncode) == (refused, refused)
+
+
+@pytest.mark.parametrize(
+    "line", ["from . import rates", "from .rates import RATE", "def f():\n  import lab.rates"]
+)
+def test_every_way_of_importing_counts_as_code(tmp_path, monkeypatch, line):
+    (tmp_path / "lab").mkdir()
+    (tmp_path / "lab/agent.py").write_text(f"import numpy\n{line}")
+    monkeypatch.syspath_prepend(tmp_path)
+    digests = set()
+    for rate in (1, 2):
+        (tmp_path / "lab/rates.py").write_text(f"RATE = {rate}")
+        digests.add(source_digest(type("Mine", (), {"__module__": "lab.agent"})))
+    assert len(digests) == 2
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"acting": "q"}, "`acting` must be a tuple"),
+        ({"acting": ("qq",)}, "builds no such module"),
+        ({"needs": "next_state"}, "`needs` must be one of"),
+        ({"actions": "Discrete"}, "`actions` must be"),
+        ({"pretrained": (Pretrained("vae", "vae"),)}, "settings under `vae`"),
+        ({"q_values": lambda self, obs: self.q(obs)[..., 0]}, "must give a tensor"),
+        ({"policy": lambda self, obs: self.q(obs)}, "must give a distribution"),
+        ({"update": lambda self, data: None}, "must return a dict"),
+        ({"update": lambda self, data: {"step": data.sample(2).reward}}, "no metric may be named"),
+        ({"policy": lambda self, obs: self.nothing}, r"test_extending.py:\d+ when it was built"),
+    ],
+)
+def test_a_faulty_class_is_explained(changes, message):
+    with pytest.raises(offrl.OffrlError, match=message):
+        check_agent(type("Faulty", (DQN,), changes))

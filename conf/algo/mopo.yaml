@@ -12,6 +12,7 @@ rollout_every: ${algo.by_budget.${budget.name}.rollout_every}
 kept_rounds: 5  # of rollouts
 real_share: 0.05  # of each batch
 termination: ${env.termination}
+spare_ends: ${oc.select:dataset.spare_ends,false}  # doubt about the state after an episode's end costs nothing
 
 # Per member: these can vary within a pack.
 actor_lr: ${budget.continuous.lr}

@@ -3,6 +3,7 @@ name: file
 path: ???
 acting: argmax  # a policy for deployment should not throw dice
 loss: squared  # so that a rare disaster counts in full
+spare_ends: true  # see algo/mopo.yaml
 test_path: null  # a separate test set, in place of held-out episodes
 
 # How to read it, where the file does not say. See docs/logs.md.

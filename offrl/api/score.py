@@ -3,6 +3,7 @@
 import os
 from contextlib import closing
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ def score(
     """The mean over the simulator's seeds 0, 1, ..., as in a sweep."""
     policy = policy if isinstance(policy, Policy) else load_policy(policy)
     task = Environment.named(env)
-    if not isinstance(episodes, int) or episodes < 1:
+    if not isinstance(episodes, Integral) or episodes < 1:
         raise OffrlError(f"episodes must be a whole number above 0, not {episodes!r}.")
 
     def act(running: Policy, codes: np.ndarray) -> np.ndarray:

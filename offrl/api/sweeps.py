@@ -96,6 +96,7 @@ def _words(overrides: tuple[str, ...], settings: dict[str, Any]) -> list[str]:
         raise OffrlError(f"An override is text such as 'seed=1', not a {type(others[0]).__name__}.")
     words = list(overrides)
     for key, value in flatten(settings).items():
+        key = key.removesuffix(".name") if key.removesuffix(".name") in GROUPS else key
         single = key.split(".")[0] in {*WHOLE_SWEEP, "estimators"} or not _is_many(value)
         words.append(
             f"{key}={','.join(_text(each, key) for each in ([value] if single else value))}"

@@ -6,8 +6,10 @@ import numpy as np
 
 from offrl.data.dataset import Dataset
 from offrl.data.recorder import Episode, Recorder, RunningEpisodes
+from offrl.data.spaces import Discrete, Spec
 from offrl.envs.rollouts import Watch
 from offrl.envs.simulators import Simulators
+from offrl.errors import OffrlError
 
 Choices = tuple[np.ndarray, np.ndarray]  # actions, and the probability of each or NaN
 # (stored observations [n, D], the number of each one's episode, generator) -> choices
@@ -56,6 +58,7 @@ def collect(
             begun += len(idle)
             live = np.concatenate([live, idle])
         actions, probs = behaviour(running.latest[live], number[live], random)
+        _check(actions, probs, len(live), env.spec)
         step = simulators.step(live, actions)
         running.extend(live, actions, probs, step.rewards, step.observations)
         played += len(live)
@@ -74,3 +77,19 @@ def collect(
             within = recorder.size + np.cumsum([0, *(ahead[each] for each in places)]) < transitions
             live = live[np.isin(number[live], places[: within.sum()])]
     return recorder.dataset()
+
+
+def _check(actions: np.ndarray, probs: np.ndarray, count: int, spec: Spec) -> None:
+    """A behaviour may be the user's own."""
+    space = spec.actions
+    if isinstance(space, Discrete):
+        fits = np.shape(actions) == (count,) and np.asarray(actions).dtype.kind in "iu"
+        fits = fits and 0 <= np.min(actions) <= np.max(actions) < space.size
+        fits = fits and not np.any((probs <= 0) | (probs > 1 + 1e-6))
+    else:
+        fits = np.shape(actions) == (count, space.size) and bool(np.isfinite(actions).all())
+    if not fits:
+        raise OffrlError(
+            f"A behaviour must give an action of {space} for each observation, and for discrete "
+            "ones a probability above 0 and at most 1, or NaN."
+        )

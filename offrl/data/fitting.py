@@ -11,7 +11,7 @@ from offrl.data.outliers import beyond, usual_range
 from offrl.data.spaces import Rewards
 from offrl.errors import OffrlError
 
-USUAL_HORIZON, _LONGEST_HORIZON = 100, 1000  # steps
+_SHORTEST_STRETCH, USUAL_HORIZON, _LONGEST_HORIZON = 20, 100, 1000  # steps
 
 
 def fitted(dataset: Dataset, features: Features, rewards: Rewards) -> Dataset:
@@ -69,10 +69,13 @@ def _scaled_rewards(dataset: Dataset) -> Rewards:
     # Where a policy can make an episode longer or shorter, a constant reward is a reason to.
     ended = dataset.episode_lengths[dataset.terminated[dataset.episode_ends - 1]]
     fixed_length = (ended == dataset.episode_lengths.max()).all()
-    shift = float(usual.mean()) if fixed_length and 0 < 2 * usual.std() < abs(usual.mean()) else 0
-    return replace(
-        dataset.spec.rewards, shift=shift, unit=reward_unit(usual - shift, horizon(dataset))
-    )
+    # Values begin at 0, and are learned best where a good policy's stay near it.
+    stretch = int(np.clip(np.median(dataset.episode_lengths), _SHORTEST_STRETCH, USUAL_HORIZON))
+    starts = np.arange(0, max(1, len(usual) - stretch + 1), stretch)
+    means = np.add.reduceat(usual, starts) / np.diff(starts, append=len(usual))
+    shift = float(np.quantile(means, 0.9)) if fixed_length and usual.std() else 0
+    varying = usual - shift if 2 * usual.std() < abs(usual.mean()) else usual
+    return replace(dataset.spec.rewards, shift=shift, unit=reward_unit(varying, horizon(dataset)))
 
 
 def recoded(test: Dataset, train: Dataset) -> Dataset:

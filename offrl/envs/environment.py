@@ -29,6 +29,8 @@ class Environment:
     @staticmethod
     def named(env: str | dict[str, Any]) -> "Environment":
         """From a name, or from one with its arguments: {"name": "ib", "setpoint": 50}."""
+        if not isinstance(env, str | dict):
+            raise OffrlError(f"env must be a name, such as 'cartpole', or a dict, not {env!r}.")
         options = {"name": env} if isinstance(env, str) else dict(env)
         return Environment(options.pop("name", "none"), options)
 

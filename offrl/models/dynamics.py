@@ -151,9 +151,13 @@ class Dynamics(nn.Module):
         )
         return scaler(self.encoder.with_past(now, memory))
 
-    def aleatoric(self, prediction: Prediction, reward_unit: Tensor) -> Tensor:
-        """The largest norm of an elite's standard deviations, in raw units."""
-        units = torch.cat([self.source_scaler.spread, reward_unit[..., None]], -1)
+    def aleatoric(self, prediction: Prediction, reward_unit: Tensor, goes_on: Tensor) -> Tensor:
+        """The largest norm of an elite's standard deviations, in raw units.
+
+        The next state's count by `goes_on` [M, B].
+        """
+        state = self.source_scaler.spread * goes_on[..., None]
+        units = torch.cat([state, reward_unit[..., None].expand_as(state[..., :1])], -1)
         std = prediction.change.log_std.exp() * (self.change_scaler.spread * units)[:, None]
         return std.norm(dim=-1).amax(1)
 

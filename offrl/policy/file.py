@@ -5,16 +5,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from offrl import archive
 from offrl.algos import ALGORITHMS
+from offrl.archive import Arrays
 from offrl.checks import Tree
 from offrl.data.spaces import Spec
 from offrl.errors import OffrlError
 from offrl.nn import Members
-from offrl.plugins import Registry, target_of
+from offrl.plugins import Registry, is_ours, target_of
 from offrl.training import Agent
 from offrl.training.settings import checked, declared
 
@@ -38,7 +40,18 @@ def save_policy(
     arrays = {key: tensor[member].cpu().numpy() for key, tensor in _acting_state(agent).items()}
     settings = {key: values[key] for key in declared(agent.config()) if key in values}
     description = {"algo": name, "settings": settings, "spec": agent.spec.to_json(), **info}
+    if not is_ours(type(agent)):
+        description["answers"] = _answers(type(agent), path, arrays, description)
     archive.save(path, "policy", arrays, description)
+
+
+@torch.no_grad()
+def _answers(kind: type[Agent], path: Path, arrays: Arrays, info: Tree) -> list[float]:
+    """To a few fixed questions. They show whether an edit of a user's class changed the policy."""
+    agent = _built(kind, path, arrays, info, Members([0]))
+    policy = agent.policy(torch.arange(4 * agent.spec.obs_dim).sin().view(1, 4, -1))
+    (answer,) = vars(policy).values() if kind.actions == "discrete" else [policy.mode]
+    return answer[..., :16].flatten().nan_to_num().tolist()
 
 
 def _kind(path: Path, name: str) -> type[Agent]:
@@ -59,7 +72,20 @@ def _kind(path: Path, name: str) -> type[Agent]:
 def load_agent(path: Path, members: Members, kind: type[Agent] | None = None) -> tuple[Agent, Tree]:
     """A saved policy as a pack of one that can act, and the file's description."""
     arrays, info = archive.load(path, "policy")
+    if kind and not (isinstance(kind, type) and issubclass(kind, Agent)):
+        raise OffrlError(f"agent= must be the algorithm's class itself, not {kind!r}.")
     kind = kind or _kind(path, info["algo"])
+    if then := info.get("answers"):
+        now = _answers(kind, path, arrays, info)
+        if len(now) != len(then) or not np.allclose(now, then, rtol=1e-3, atol=1e-3):
+            raise OffrlError(
+                f"With the weights in {path}, {kind.__name__} now acts otherwise than when they "
+                "were saved. Go back to that code, or train again in another out=."
+            )
+    return _built(kind, path, arrays, info, members), info
+
+
+def _built(kind: type[Agent], path: Path, arrays: Arrays, info: Tree, members: Members) -> Agent:
     try:
         values = checked(kind.config(), info["settings"])
     except OffrlError as error:
@@ -75,4 +101,4 @@ def load_agent(path: Path, members: Members, kind: type[Agent] | None = None) ->
         raise OffrlError(f"{path} holds other networks than {kind.__name__} has now.")
     for name, tensor in state.items():
         tensor[0] = torch.from_numpy(arrays[name])
-    return agent, info
+    return agent

@@ -14,6 +14,7 @@ from offrl.data.spaces import Spec
 from offrl.envs.environment import Environment
 from offrl.errors import OffrlError, unknown
 from offrl.evaluate.base import ESTIMATORS, Episodes, ModelRequest
+from offrl.plugins import is_ours
 from offrl.records.plan import Flat
 from offrl.runs.config.expander import flatten
 from offrl.runs.config.trial import AlgoConfig, Choice, EstimatorsConfig, TrialConfig
@@ -26,6 +27,7 @@ from offrl.runs.stages.model import MODELS, HeldOut, ModelTask
 from offrl.runs.stages.task import Named
 from offrl.runs.stages.trial import PlayTask, TrialTask
 from offrl.training import Agent
+from offrl.training.declarations import check_class, check_instance
 from offrl.training.footprint import footprint
 from offrl.training.settings import checked, schema
 
@@ -116,6 +118,8 @@ class Planner:
             values, said = with_refreshes(values, config.steps, horizon, self.given)
             if said:
                 self._once(lambda: log.warning("Note: %s", said), said)
+        if not is_ours(kind):
+            check_instance(kind, values, spec)
         footprint(kind, values, spec)  # builds the learner, which may refuse its settings
         return Named.of(ALGORITHMS, kind, values, config.algo.name)
 
@@ -166,15 +170,15 @@ class Planner:
 
 def _fitting(config: AlgoConfig, spec: Spec) -> type[Agent]:
     name, kind = config.name, ALGORITHMS.find(config.name, config.target)
-    if (own := getattr(kind, "actions", None)) != spec.actions.kind:
+    check_class(kind)
+    if kind.actions != spec.actions.kind:
         fitting = [each for each in ALGORITHMS if ALGORITHMS[each].actions == spec.actions.kind]
         twins = {f"discrete_{name}", name.removeprefix("discrete_")} & {*fitting} - {name}
         remedy = f"algo={twins.pop()}" if twins else f"one of: {', '.join(fitting)}"
         if getattr(spec.actions, "whole", ()):
             remedy += ". If the log's numbers are labels, add dataset.action_kind=discrete instead"
         raise OffrlError(
-            f"algo={name} cannot handle this task's {spec.actions.kind} actions. "
-            + (f"Use {remedy}." if own else "Its class must say which `actions` it takes.")
+            f"algo={name} cannot handle this task's {spec.actions.kind} actions. Use {remedy}."
         )
     if kind.needs != "action":
         _need_rewards(f"algo={name}", spec)

@@ -16,6 +16,7 @@ from offrl.testing.capture import HostTraffic, Operations
 from offrl.testing.packs import Packs, member_values
 from offrl.training import Agent
 from offrl.training.capture import restored
+from offrl.training.declarations import check_class, check_instance
 from offrl.training.footprint import footprint
 from offrl.training.loop import Run
 from offrl.training.settings import checked
@@ -81,6 +82,8 @@ def resuming_equals_not_stopping(packs: Packs) -> None:
 def a_saved_policy_acts_the_same(packs: Packs) -> None:
     """`acting` names every attribute that `policy` reads."""
     agent, obs = packs.trained().learner, packs.dataset(2).obs[:32]
+    for weight in agent.parameters():
+        weight.data *= 1.5  # also those that training leaves as the seed made them
     expected = agent.act_on_codes(np.stack([obs] * 4), agent.members.stream("acting"))[2]
     with TemporaryDirectory() as folder:
         save_policy(Path(folder, "policy.safetensors"), agent, 2, packs.values[2])
@@ -132,9 +135,7 @@ CONTRACTS = [
 
 
 def packs_of(kind: type[Agent], **settings: Any) -> Packs:
-    for name in ("cfg", "actions", "acting"):
-        declared = kind.config() is not Any if name == "cfg" else hasattr(kind, name)
-        _require(declared, f"{kind.__name__} must declare `{name}`.")
+    check_class(kind)
     config = kind.config()
     return Packs(
         kind, [checked(config, member_values(config, settings, each)) for each in range(4)]
@@ -143,11 +144,15 @@ def packs_of(kind: type[Agent], **settings: Any) -> Packs:
 
 def check_agent(kind: type[Agent], **settings: Any) -> None:
     """Raises ContractError at the first broken rule. Settings that are not given are made up."""
-    packs = packs_of(kind, **settings)
+    try:
+        packs = packs_of(kind, **settings)
+        check_instance(kind, packs.values[0], packs.dataset(0).spec)
+    except OffrlError as error:
+        raise ContractError(str(error)) from error
     for contract in CONTRACTS:
         try:
             contract(packs)
-        except ContractError as error:
+        except OffrlError as error:
             name = contract.__name__.replace("_", " ")
             raise ContractError(
                 f"{kind.__name__} fails '{name}': {error}. {contract.__doc__}"

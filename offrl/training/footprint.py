@@ -12,6 +12,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from offrl.data.spaces import Spec
 from offrl.nn import Members
 from offrl.training.buffer import Buffer, changing_state
+from offrl.training.declarations import blaming
 from offrl.training.learner import Agent, Learner
 from offrl.training.settings import static_part
 from offrl.training.source import Batch
@@ -68,7 +69,8 @@ _measured: dict[tuple[type, Spec, str], Footprint] = {}
 def footprint(kind: type[Learner], values: Mapping[str, Any], spec: Spec) -> Footprint:
     key = (kind, spec, json.dumps(static_part(kind.config(), values)))
     if key not in _measured:
-        _measured[key] = _measure(kind, values, spec)
+        with blaming(kind, "it was run on shapes alone, on torch's meta device, to find its size"):
+            _measured[key] = _measure(kind, values, spec)
     return _measured[key]
 
 

@@ -11,6 +11,7 @@ from offrl.archive import Arrays
 from offrl.nn import Target
 from offrl.training.buffer import changing_state
 from offrl.training.capture import Update, capture
+from offrl.training.declarations import check_metrics
 from offrl.training.learner import Learner
 from offrl.training.source import Source
 
@@ -82,6 +83,8 @@ class Run(Generic[L]):
 
     def eager_update(self) -> None:
         metrics = self.learner.update(self.data)
+        if not self.updates:
+            check_metrics(type(self.learner), metrics, len(self.diverged_by))
         self._metric_names = list(metrics)
         means = [each.detach().reshape(len(each), -1).float().mean(1) for each in metrics.values()]
         if self._totals.shape[1] <= len(means):

@@ -10,6 +10,7 @@ A field's default is what files and ids from before that field meant, so it must
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache
+from inspect import get_annotations
 from typing import (
     Annotated,
     Any,
@@ -26,6 +27,7 @@ from pydantic import BaseModel, Field, create_model
 from torch import Tensor
 
 from offrl.checks import STRICT, Tree, check
+from offrl.errors import OffrlError
 
 Config = TypeVar("Config")
 
@@ -65,9 +67,17 @@ class Setting(NamedTuple):
 
 @cache
 def declared(config: type) -> dict[str, Setting]:
+    if not is_dataclass(config) or (
+        get_annotations(config) and "__dataclass_fields__" not in vars(config)
+    ):
+        raise OffrlError(f"{config.__name__} needs @dataclass(frozen=True), to have settings.")
     hints, settings = get_type_hints(config, include_extras=True), {}
     for field in fields(config):
         hint, default = hints[field.name], ... if field.default is MISSING else field.default
+        if field.default_factory is not MISSING:
+            default = field.default_factory()
+        if hint is Tensor:
+            raise OffrlError(f"{config.__name__}.{field.name} must be Positive, or another `each`.")
         own = [mark.value_type for mark in get_args(hint) if isinstance(mark, each)]
         held = [mark.config for mark in get_args(hint) if isinstance(mark, Values)]
         inner: Any = hint if is_dataclass(hint) else held[0] if held else None

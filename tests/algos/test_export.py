@@ -47,6 +47,6 @@ def test_a_policy_that_samples_does_so_in_its_export(tmp_path):
     data = labelled(0, 1, 2)
     policy, run = exported("discrete_bc", data, tmp_path, act="sample")
     obs = data.obs[:1].repeat(50_000, 0)
-    actions, probabilities = run(obs)
+    actions, probabilities, _ = run(obs)
     for drawn in (actions, policy.act(obs)):
         assert np.bincount(drawn) / len(obs) == pytest.approx(probabilities[0], abs=0.015)

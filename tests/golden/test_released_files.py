@@ -57,7 +57,7 @@ def test_estimates_rank_as_they_did_and_the_first_is_exported(released):
         assert_holds(json.loads(found), expected)
     sweeps.printed("export", "pendulum", "--to", "policy.onnx")
     obs = np.float32([[1, 0, 0.5]])
-    (exported,) = onnxruntime.InferenceSession("policy.onnx").run(None, {"observation": obs})
+    exported, *_ = onnxruntime.InferenceSession("policy.onnx").run(None, {"observation": obs})
     first = offrl.load_policy(expected[0]["candidates"][0]["policy"])
     np.testing.assert_allclose(exported, first.act(obs), atol=1e-5)
 

@@ -52,7 +52,7 @@ def test_a_noisy_linear_system_far_from_the_origin_is_recovered():
         model.choose(model.predict(here, push), noise),
         model.predict_once(here, push, noise),
     ):
-        step = model.sample(here, chosen, "learned", noise)
+        step = model.sample(here, push, chosen, "learned", noise)
         assert step.next_obs.mean().item() == pytest.approx(1001, abs=0.1)
         assert step.next_obs.std().item() == pytest.approx(0.3, abs=0.06)
         assert step.reward.mean().item() == pytest.approx(50, abs=2)

@@ -53,7 +53,7 @@ def test_returns_to_go_leave_out_the_unfinished_episode():
 def test_a_shared_dataset_is_held_once_and_scaled_by_its_own_statistics():
     small, large = noise_dataset("discrete", 0), noise_dataset("discrete", 9)
     data = LoggedData([small, large, small], Members([0, 1, 2]), protocol=NORMALIZED)
-    assert len(data.observations) == len(small.observations) + len(large.observations)
+    assert len(data.observations.codes) == len(small.observations) + len(large.observations)
     obs = data.sample(5000).obs
     torch.testing.assert_close(obs.mean(1), torch.zeros(3, 5), atol=0.1, rtol=0)
     torch.testing.assert_close(obs.std(1), torch.ones(3, 5), atol=0.1, rtol=0)
@@ -108,4 +108,6 @@ def test_a_minatar_transition_takes_about_125_bytes_on_the_device():
     env = Environment("breakout")
     dataset = collect(InProcess(env), uniform(env.spec), generator(0, "random"), transitions=3000)
     data = LoggedData([dataset] * 5, Members(range(5)))
-    assert sum(each.nbytes for each in [data.observations, *data.columns.values()]) < 125 * 3000
+    assert (
+        sum(each.nbytes for each in [data.observations.codes, *data.columns.values()]) < 125 * 3000
+    )

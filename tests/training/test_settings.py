@@ -35,7 +35,7 @@ class Careless(DQN):
 
 
 def test_a_value_that_equals_its_default_is_left_out_of_the_id():
-    old = settings("dqn")
+    old = {key: value for key, value in settings("dqn").items() if key != "loss"}
     assert essential(WithDefaults, checked(WithDefaults, old)) == old
     changed = old | {"temperature": 2.0, "extra": [5]}
     assert essential(WithDefaults, checked(WithDefaults, changed)) == changed

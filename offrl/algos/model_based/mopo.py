@@ -4,7 +4,7 @@ SAC learns mostly from short rollouts, whose rewards are lowered by the model's 
 in NeoRL's runs, a rollout ends where the episode would.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 import torch
@@ -45,6 +45,8 @@ class Config(PolyakConfig):
     real_share: Annotated[float, Field(ge=0, lt=1)]
     uncertainty: Annotated[Choice, each(Literal["aleatoric", "disagreement"])]
     penalty_weight: NonNegative
+    # The state after an episode's end is worth nothing, and many logs do not even hold it.
+    spare_ends: bool = field(default=False, kw_only=True)
 
 
 class MOPO(Agent):
@@ -79,9 +81,11 @@ class MOPO(Agent):
                 step = model.sample(
                     obs, action, model.choose(expected, self.noise), cfg.termination, self.noise
                 )
-                aleatoric = model.aleatoric(expected, data.reward_unit)
+                ends = expected.end_logit.sigmoid().mean(1).nan_to_num() * model.can_end
+                goes_on = (1 - ends * cfg.spare_ends).round(decimals=2)  # an end leaves nothing
+                aleatoric = model.aleatoric(expected, data.reward_unit, goes_on)
                 uncertainty = torch.where(
-                    cfg.uncertainty["aleatoric"], aleatoric, model.disagreement(expected)
+                    cfg.uncertainty["aleatoric"], aleatoric, goes_on * model.disagreement(expected)
                 )
                 reward = step.reward - cfg.penalty_weight * uncertainty / data.reward_unit
                 imagined = Batch(obs, action, reward, step.next_obs, step.terminated)

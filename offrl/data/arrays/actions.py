@@ -114,7 +114,9 @@ def _distinct(actions: np.ndarray) -> tuple[list[Any], np.ndarray]:
     """The labels that occur, in order, and each row's place among them."""
     place = np.zeros(len(actions), np.int64)
     for column in actions.T:
-        seen, inverse = np.unique(column, return_inverse=True)
+        # Words and numbers may stand side by side, and cannot be sorted as they are.
+        mixed = column.dtype == object and len({*map(type, column)}) > 1
+        seen, inverse = np.unique(column.astype(str) if mixed else column, return_inverse=True)
         _, first, place = np.unique(place * len(seen) + inverse, True, True)
     rows = actions[first].tolist()
     return [row[0] if len(row) == 1 else tuple(row) for row in rows], place

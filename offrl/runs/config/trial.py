@@ -49,6 +49,7 @@ class DatasetConfig(Choice):
     edges: Annotated[int, Field(ge=2, lt=2**16)] | None
     acting: str
     loss: str
+    spare_ends: bool = False
 
 
 class FileConfig(ReadOptions):

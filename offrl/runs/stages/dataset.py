@@ -8,12 +8,13 @@ import numpy as np
 
 from offrl.checks import Tree
 from offrl.collect.behaviour_run import BehaviourRun
-from offrl.collect.schemes import SCHEMES, Random, Scheme
+from offrl.collect.schemes import SCHEMES, Made, Random, Scheme
 from offrl.data.coverage import Counter, Grid, count_pairs
 from offrl.data.dataset import Dataset
 from offrl.data.file import load_dataset, save_dataset
 from offrl.data.measures import Measures, measure
 from offrl.envs.environment import Environment
+from offrl.errors import OffrlError
 from offrl.runs.config.trial import DatasetConfig
 from offrl.runs.stages.behaviour import BehaviourTask
 from offrl.runs.stages.task import Cost, Input, Named, Note, Task
@@ -105,7 +106,13 @@ class SchemeTask(DatasetTask):
             source.env, folder, source.seed, self.scheme.name, bench.cores, bench.watch
         )
         others = {role: task.open(bench.places)[0] for role, task in self.others.items()}
-        dataset, test, players = stack(self.kind, [self.scheme.values]).make(run, others)
+        made = stack(self.kind, [self.scheme.values]).make(run, others)
+        if not isinstance(made, Made) or (made.test is not None) != self.test_set:
+            raise OffrlError(
+                f"{self.kind.__name__}.make must return Made(dataset), with a test set exactly if "
+                "its class says has_test_set = True."
+            )
+        dataset, test, players = made
 
         grid, returns = Grid.over(run.replay, self.edges), np.array(run.summary.returns)
         references = Measures(

@@ -6,12 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from offrl.checks import Tree
+from offrl.errors import OffrlError
 from offrl.evaluate.base import ESTIMATORS, DatasetFacts, Episodes, Estimator, Problem
 from offrl.files import write_json
 from offrl.nn import Members
 from offrl.policy.file import load_agent
-from offrl.records.estimate import EstimateRecord
+from offrl.records.estimate import Estimate, EstimateRecord
 from offrl.records.plan import Candidate
 from offrl.runs.stages.model import ModelTask, OnDataset, open_parts
 from offrl.runs.stages.task import Cost, Input, Named, Note
@@ -119,7 +122,11 @@ class EstimateTask(OnDataset):
         )
         estimates = first.method.estimate(problem, _Candidates(tasks, bench))
         for task, estimate in zip(tasks, estimates, strict=True):
+            if not isinstance(estimate, Estimate):
+                raise OffrlError(f"{first.name} must yield an offrl.Estimate, not {estimate!r}.")
             if not bench.places.settled(task):  # its training may have diverged
+                if not np.isfinite([each or 0 for each in vars(estimate.interval).values()]).all():
+                    raise OffrlError(f"{first.name} gave {estimate.interval}, which is not finite.")
                 record = EstimateRecord(
                     **asdict(estimate),
                     discount=first.discount,

@@ -101,8 +101,8 @@ def test_an_rllib_episode_may_span_lines(read_text):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"action": OBS[:6]}, "'action' has 6 rows, but 'reward' has 8"),
-        ({"obs": np.where(OBS == 3, np.nan, OBS)}, "array 'obs', row 3, column 0"),
+        ({"action": OBS[:6]}, "'reward' has 8 rows, but 'action' has 6"),
+        ({"obs": np.where(OBS == 3, np.inf, OBS)}, "array 'obs', row 3, column 0"),
         ({"obs": OBS.astype(object)}, "'obs' is pickled"),
         ({"index": [2, 7]}, "'index' must"),
         ({"index": [5, 5, 8]}, "'index' must"),

@@ -66,13 +66,13 @@ def test_a_number_with_two_readings_needs_the_option(read_text, cell, comma, poi
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace("-0.25", "NaN"), r"row 2 \(line 3\), column 'obs_0': the value is 'NaN'"),
+        (CLEAN.replace("-0.25", "inf"), r"row 2 \(line 3\), column 'obs_0': the value is 'inf'"),
         (CLEAN.replace("-2.125", "inf"), r"row 3 \(line 4\), column 'reward'"),
         (
             CLEAN.replace("\n8,1e-3", "\n\n,,,,,,\n8,hot"),
             r"row 3 \(line 6\), column 'obs_0'.*'hot'",
         ),
-        (CLEAN.replace(",3,", ",,"), "row 2.*column 'obs_1': the value is empty"),
+        (CLEAN.replace("-2.125", ""), "row 3.*column 'reward': the value is empty"),
         (CLEAN.replace("down", ""), "row 2.*column 'action': the value is empty"),
         (CLEAN.replace("down", "Up"), "row 2.*column 'action'.*spelled as 'up'"),
         (CLEAN.replace("down", '"down'), "(cut off|row 2)"),
@@ -84,11 +84,11 @@ def test_a_number_with_two_readings_needs_the_option(read_text, cell, comma, poi
         (f'{{"obs": 1, "action": 0, "reward": 1, "episode": {2**70}}}', "column 'episode'"),
         (CLEAN[:-7], "row 3.*cut off"),
         (CLEAN.replace("1.5", "1,5"), "row 1.*header's 7 cells"),
-        (CLEAN.replace("reward", "gain"), r"no column for reward.*dataset\.columns\.reward="),
+        (CLEAN.replace("action", "move"), r"no column for action.*\n.*columns\.action=move"),
         (CLEAN.replace("obs_1", "obs_0"), "two columns named 'obs_0'"),
         (CLEAN.split()[0], "no rows"),
         ("", "is empty"),
-        (CLEAN.encode("utf-16"), r"dataset\.encoding=utf-16"),
+        (CLEAN.encode() + b"\x81\x8d", r"dataset\.encoding="),
         (gzip.compress(CLEAN.encode())[:-9], "cut off"),
         (b"\x80\x04N.", "pickle"),
         (b"PAR1 and no more", "cut off"),
@@ -130,8 +130,8 @@ def test_a_mapping_names_any_columns(read_text):
 def test_a_late_quoted_line_break_or_bad_byte(read_text):
     text = "obs,action,reward,done,remark\n" + f"1,0,1,1,{'x' * 200}\n" * 50_000
     assert read_text(text + '1,0,1,1,"a\nb"\n').rows == 50_001
-    with pytest.raises(OffrlError, match=r"dataset\.encoding=latin-1"):
-        read_text(text.encode() + b"1,h\xf6her,1,1,\n")
+    log = read_text(text.encode() + b"1,h\xf6her,1,1,\n", action_kind="discrete")
+    assert log.dataset.spec.actions.labels == ("0", "höher")
 
 
 def test_a_wide_table(read_text):

@@ -72,7 +72,7 @@ def test_file_names(read):
 
 
 FAULTS = {
-    r"line 2\), column 'date': .*'01/02/2024', .* clear": "date,A\n01/02/2024,1\n01/03/2024,2\n",
+    r"line 2\), column 'date': .*'01/02/2024', .* clear": "date,A\n01/02/2024,1\n02/01/2024,2\n",
     r"line 3\), column 'date': .*'01/14/2024', .* a date": "date,A\n13/01/2024,1\n01/14/2024,2\n",
     r"line 4\), column 'date': .*'2024-02-30', .* a date": TABLE.replace("01-15", "02-30"),
     r"line 3\), column 'A': '1,234' may have": "date;A\n2024-01-01;987\n2024-01-02;1,234\n",
@@ -98,7 +98,7 @@ FAULTS = {
     "no rows": HEADER,
     "cells": "date,close,note\n2024-01-01,9,\n2024-01-02,1,200,\n",
     r"line 2\), column 'B': the value is empty": "date,A,B\n2024-01-01,1,\n2024-01-02,1,\n",
-    "UTF-8": TABLE.replace("AAA", "É").encode("latin-1"),
+    "UTF-8": TABLE.replace("AAA", "É").encode("cp1252") + b"\x81",
 }
 
 

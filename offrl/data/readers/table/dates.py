@@ -21,7 +21,7 @@ _ORDERS = {
     "month_first": ["%m %d %y", "%m %d %Y"],
     "year_first": ["%y %m %d"],
 }
-_RULE = "a number, or a time in the form of the others such as 2024-01-31 08:00"
+_RULE = "a date or time in the form of the others, such as 2024-01-31 08:00"
 
 
 def are_dates(cells: Sequence[str]) -> bool:

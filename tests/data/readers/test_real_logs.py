@@ -1,0 +1,328 @@
+"""Tables as companies keep them."""
+
+import bz2
+import gzip
+import json
+import lzma
+import shlex
+import zipfile
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+
+import offrl
+from offrl.cli import main
+
+LENGTHS, RETURNS = [3, 5, 4, 8], [3, 10, 12, 32]
+
+
+def four():
+    episode = np.arange(4).repeat(LENGTHS)
+    step = np.concatenate([np.arange(each) for each in LENGTHS])
+    last = np.r_[np.diff(episode) > 0, True]
+    columns = {"obs_x": step / 4, "action": step % 2, "reward": episode + 1, "terminated": last}
+    return pd.DataFrame({"episode": episode, "step": step, **columns})
+
+
+def hourly(rows=12, start="2024-03-04", step="h"):
+    times = pd.date_range(start, periods=rows, freq=step)
+    return pd.DataFrame({"timestamp": times, "obs": range(rows), "action": "a", "reward": 1})
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(frame, name="log.csv", **options):
+        frame.to_csv(tmp_path / name, index=False, **options)
+        return tmp_path / name
+
+    return save
+
+
+def returns(log, **options):
+    return offrl.read_log(log, **options).episode_returns.tolist()
+
+
+def refused(log, message, **options):
+    with pytest.raises(offrl.OffrlError, match=message):
+        offrl.read_log(log, **options)
+
+
+def test_unknown_names_get_a_command_that_works(saved, capsys):
+    days = pd.date_range("2025-01-06", periods=30).repeat(3)
+    columns = {"business_date": days, "shop_id": ["S001", "S002", "S003"] * 30, "size": "big"}
+    columns |= {"stock": range(90), "ordered": [0, 1] * 45, "sold": 3, "cost_eur": 2.5}
+    assert main(["inspect", str(saved(pd.DataFrame(columns)))]) == 1
+    message = capsys.readouterr().err
+    assert "'business_date', 'shop_id', 'size'" in message
+    assert main(shlex.split(message.splitlines()[-1])[1:]) == 0
+    text = capsys.readouterr().out
+    assert "Observations  'size', 'stock'\n" in text
+    assert "Episodes      3:" in text
+    assert "Cost          mean 2.5 a step" in text
+
+
+def test_a_cost_is_not_maximised(saved):
+    log = saved(four().rename(columns={"reward": "cost_eur"}))
+    refused(log, "columns.cost=cost_eur", columns={"reward": "cost_eur"})
+    assert returns(log, columns={"reward": "cost_eur", "cost": None}) == RETURNS
+    assert returns(log, columns={"cost": "cost_eur"}) == [-each for each in RETURNS]
+    shown = str(offrl.inspect(log, columns={"cost": "cost_eur"}))
+    assert "mean 14.25, median 11, from 3 to 32" in shown
+
+
+def test_words_blanks_and_lists_are_observations(saved):
+    frame = four().assign(obs_x=[None, *range(19)], obs_kind=["NA", "b", "", "c"] * 5)
+    frame["obs_pair"] = [f"[{each}, 0.5]" for each in range(20)]
+    found = offrl.inspect(log := saved(frame))
+    assert found.categories == {"obs_kind": ["NA", "b", "c"]}
+    assert found.missing_shares == {"obs_x": 0.05, "obs_kind": 0.25}
+    assert offrl.read_log(log).obs[1].tolist() == [0, "b", 1, 0.5]
+
+
+def test_declared_fillers_are_missing(saved):
+    log = saved(four().assign(obs_x=["-9999", "?", *range(18)]))
+    refused(log, r"row 2 \(line 3\).*missing=")
+    assert offrl.inspect(log, missing=[-9999, "?"]).missing_shares == {"obs_x": 0.1}
+
+
+def test_a_last_row_may_hold_only_the_final_observation(saved):
+    finals = pd.DataFrame({"episode": range(4), "step": LENGTHS, "obs_x": 9})
+    frame = pd.concat([four().drop(columns="terminated"), finals]).sort_values(["episode", "step"])
+    data = offrl.read_log(saved(frame), ends="truncated")
+    assert data.episode_returns.tolist() == RETURNS
+    assert (data.next_obs[data.episode_ends - 1] == 9).all()
+    frame.iloc[1, 3:] = None
+    refused(saved(frame), "only an episode's last row", ends="truncated")
+
+
+def test_rows_may_be_whole_decisions_or_never_end(saved):
+    log = saved(four()[["obs_x", "action", "reward"]])
+    refused(log, "ends=each_row")
+    single, endless = (offrl.read_log(log, ends=each) for each in ("each_row", "continuing"))
+    assert (single.num_episodes, single.terminated.sum()) == (20, 20)
+    assert (endless.num_episodes, endless.terminated.sum()) == (1, 0)
+
+
+def test_a_sarsa_table_ends_where_the_next_state_does_not_follow(saved):
+    rows = four().rename(columns={"step": "s", "action": "a", "reward": "r"})[["s", "a", "r"]]
+    assert returns(saved(rows.assign(sp=rows.s + 1)), ends="terminated") == RETURNS
+
+
+def test_reagents_rows(tmp_path):
+    rows = [
+        {"mdp_id": f"u{row.episode}", "sequence_number": row.step, "action": str(row.action)}
+        | {"state_features": {"0": row.obs_x}, "reward": row.reward, "action_probability": None}
+        for row in four().sample(frac=1, random_state=0).itertuples()
+    ]
+    text = "\n".join(map(json.dumps, rows))
+    (log := tmp_path / "log.json.bz2").write_bytes(bz2.compress(text.encode()))
+    assert sorted(returns(log, ends="terminated")) == RETURNS
+    (log := tmp_path / "log.jsonl").write_text(f"// exported\n{text}")
+    refused(log, "line 1: '// exported' is not JSON")
+
+
+@pytest.mark.parametrize("tool", ["d3rlpy", "robomimic"])
+def test_files_that_hold_episodes_apart(tmp_path, tool):
+    with h5py.File(log := tmp_path / "log.h5", "w") as file:
+        for number, rows in four().groupby("episode"):
+            arrays = {"actions": rows.action, "rewards": rows.reward}
+            if tool == "d3rlpy":
+                arrays |= {"observations": rows[["obs_x"]], "terminated": number < 3}
+                file.update({f"{name}_{number}": each for name, each in arrays.items()})
+            else:
+                arrays |= {"obs/pos": rows[["obs_x"]], "dones": rows.terminated.astype(int)}
+                file.update({f"data/demo_{number + 8}/{key}": each for key, each in arrays.items()})
+        file.update({"num_episodes": 4} if tool == "d3rlpy" else {})
+    data = offrl.read_log(log)
+    assert data.episode_returns.tolist() == RETURNS
+    assert data.terminated.sum() == (3 if tool == "d3rlpy" else 4)
+
+
+def test_a_folder_pattern_or_list_is_one_log(tmp_path, saved):
+    parts = [four()[:7], four()[7:15].iloc[:, ::-1], four()[15:]]
+    files = [saved(part, f"day{day}.csv") for day, part in zip([2, 9, 10], parts, strict=True)]
+    (tmp_path / "README.txt").write_text("Daily exports")
+    for log in (tmp_path, tmp_path / "day*.csv", files):
+        assert returns(log) == RETURNS
+    saved(parts[2].assign(reward="lost"), "day10.csv")
+    refused(tmp_path, r"in day10.csv, row 1 \(line 2\), column 'reward'")
+    saved(parts[2].drop(columns="step"), "day10.csv")
+    refused(tmp_path, "differ in the columns 'step'")
+
+
+def test_a_file_without_a_header(saved):
+    refused(saved(four(), header=False), "has no header")
+
+
+def test_rows_that_were_logged_twice_count_once(saved):
+    found = offrl.inspect(saved(pd.concat([four(), four()[2:5]])))
+    assert found.mean_return == 14.25
+    assert "exact repeats, time and all: 3 rows" in str(found.notes)
+
+
+@pytest.mark.parametrize(
+    ("frame", "pieces"),
+    [
+        (pd.concat([hourly(), hourly(start="2024-05-04")]), 2),
+        (hourly(30, step="B"), 1),
+        (hourly(60, step="bh"), 1),
+        (hourly(300).sample(20, random_state=0).sort_index(), 1),
+    ],
+    ids=["outage", "weekends", "nights", "visits"],
+)
+def test_only_an_outage_splits_a_history(saved, frame, pieces):
+    assert offrl.read_log(saved(frame), ends="continuing").num_episodes == pieces
+
+
+def test_machines_side_by_side(saved):
+    both = pd.concat([hourly().assign(machine=each) for each in "AB"]).sort_values("timestamp")
+    refused(saved(both), "columns.episode=machine", ends="continuing")
+    assert returns(saved(both), ends="continuing", columns={"episode": "machine"}) == [12, 12]
+
+
+def test_the_newest_row_may_come_first(saved):
+    timed = hourly().rename(columns={"timestamp": "created_at"})[::-1]
+    assert offrl.read_log(saved(timed), time_limit=6).obs[:, 0].tolist() == [*range(12)]
+    flagged = offrl.read_log(saved(four().drop(columns="step")[::-1]))
+    assert flagged.episode_returns.tolist() == RETURNS[::-1]
+    assert flagged.obs[:3, 0].tolist() == [0, 0.25, 0.5]
+
+
+def test_ids_that_differ_only_in_case_are_doubted(saved):
+    log = saved(four().assign(episode=np.repeat(["north", "NORTH", "east", "west"], LENGTHS)))
+    refused(log, "'NORTH', but must be spelled as 'north'|'north', but must be spelled as 'NORTH'")
+    assert returns(log, spellings="distinct") == RETURNS
+
+
+def test_a_temperature_is_no_clock(saved):
+    frame = four().drop(columns="step").assign(T=np.random.default_rng(0).normal(20, 3, 20))
+    assert offrl.read_log(saved(frame)).obs[:, 0].tolist() == frame.obs_x.tolist()
+
+
+def test_day_and_month_are_asked_for_only_where_they_matter(saved):
+    def log(*dates):
+        return saved(hourly(len(dates)).assign(timestamp=dates))
+
+    def order(log, **options):
+        return offrl.read_log(log, ends="continuing", **options).obs[:, 0].tolist()
+
+    assert order(log("01/02/2024", "31/01/2024", "02/02/2024")) == [1, 0, 2]
+    assert order(log("01/02/2024", "01/03/2024", "01/04/2024")) == [0, 1, 2]
+    either = log("01/02/2024", "02/01/2024")
+    refused(either, "dates=day_first", ends="continuing")
+    assert [order(either, dates=each) for each in ("day_first", "month_first")] == [[1, 0], [0, 1]]
+
+
+def test_the_hour_that_comes_twice_keeps_its_order(saved):
+    times = pd.date_range("2024-10-27", periods=16, freq="30min", tz="Europe/Berlin")
+    data = offrl.read_log(
+        saved(hourly(16).assign(timestamp=times.tz_localize(None))), time_limit=16
+    )
+    assert (data.obs[:, 0].tolist(), data.num_episodes) == ([*range(16)], 1)
+
+
+def test_a_log_without_rewards_holds_demonstrations(saved, train):
+    words = ("dataset=file", f"dataset.path={saved(four().drop(columns='reward'))}")
+    assert train(*words, "algo=discrete_bc")[0] == 0
+    code, output = train(*words, "algo=dqn")
+    assert (code, "algo=dqn needs rewards" in output) == (1, True)
+
+
+@pytest.mark.parametrize("name", ["données (1).csv", "a=b[1]${x}.csv", "it's, 5%.csv"])
+def test_a_path_is_a_path(saved, train, name):
+    log = saved(four(), name)
+    assert main(["inspect", str(log)]) == 0
+    code, output = train("dataset=file", f"dataset.path={log}", "algo=discrete_bc")
+    assert code == 0, output
+
+
+def test_codes_and_amounts(saved):
+    random = np.random.default_rng(0)
+    taken = random.integers(200, size=2000)
+    frame = pd.DataFrame({"obs": random.integers(3, size=2000), "action": taken, "done": 1})
+    amount = offrl.read_log(saved(frame.assign(reward=-abs(taken - 50)))).spec.actions
+    assert (amount.low, amount.high, amount.whole) == ((0,), (199,), (True,))
+    log = saved(frame.assign(reward=random.normal(size=200)[taken]))
+    assert offrl.read_log(log).spec.actions.labels == tuple(range(200))
+    refused(saved(frame.rename(columns={"obs": "obs_store_id"})), "categories=obs_store_id")
+
+
+def test_an_action_that_was_not_allowed_is_refused(saved):
+    refused(saved(four().assign(allowed_1=False)), r"row 2 \(line 3\), column 'allowed_1'")
+
+
+@pytest.mark.parametrize("column", ["obs", "action", "reward"])
+def test_a_far_cell_is_named(saved, column):
+    frame = pd.DataFrame(np.random.default_rng(0).random((500, 3))).assign(done=1)
+    frame.columns = ["obs", "action", "reward", "done"]
+    frame.loc[77, column] = -9999
+    place = rf"Row 78 \(line 79\), column '{column}'"
+    if column == "obs":
+        assert "Row 78 (line 79), column 'obs'" in str(offrl.inspect(saved(frame)).notes)
+    else:
+        refused(saved(frame), place)
+        assert len(offrl.read_log(saved(frame), outliers="real")) == 500
+
+
+def test_limits_are_named(tmp_path, saved):
+    words = pd.DataFrame({"obs": [f"w{each}x" * 3 for each in range(1500)], "action": 0, "done": 1})
+    refused(saved(words), "limit for a category is 1,000")
+    refused(saved(pd.DataFrame(np.zeros((1, 30_000))).add_prefix("obs_")), "over 20,000 values")
+    (bomb := tmp_path / "bomb.csv.gz").write_bytes(gzip.compress(bytes(2**24)) * 40)
+    refused(bomb, "expands past 0.25 GiB")
+
+
+def _zipped(content, file):
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("export/log.csv", content)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_way_of_saving_gives_the_same_log(tmp_path, seed):
+    random = np.random.default_rng(seed)
+
+    def any_of(*options):
+        return options[random.integers(len(options))]
+
+    lengths = random.integers(2, 9, 5)
+    count, kinds, labels = lengths.sum(), ["café", "a, b", "5 € \u2013 low"], ["off", "très haut"]
+    amounts = np.where(random.random(count) < 0.15, np.nan, random.normal(0, 9, count).round(2))
+    truth = {
+        "episode": np.arange(5).repeat(lengths),
+        "timestamp": pd.date_range("2024-01-13", periods=count, freq=any_of("D", "h")),
+        "obs_amount": amounts,
+        "obs_kind": random.choice(kinds, count),
+        "action": random.choice(labels, count),
+        "reward": random.normal(size=count).round(2),
+        "terminated": np.isin(np.arange(count), lengths.cumsum() - 1),
+    }
+    frame = pd.DataFrame(truth)
+    frame["terminated"] = np.where(frame.terminated, *any_of("10", "YN", ("TRUE", "FALSE")))
+    frame = frame.sample(frac=1, random_state=seed) if any_of(0, 1) else frame
+    frame = frame.rename(columns=any_of(str, str.upper, str.title))
+    log, titles = tmp_path / "log", any_of(0, 2)
+    if any_of(0, 0, 0, 1):
+        frame.to_excel(log := tmp_path / "log.xlsx", index=False, startrow=titles)
+    else:
+        sep, decimal = any_of(",.", ";,", ";.", "\t.", "\t,", "|.")
+        dates = any_of("%Y-%m-%d %H:%M", "%d.%m.%Y %H:%M", "%m/%d/%y %I:%M %p", "%d %b %Y %H:%M")
+        form = {"sep": sep, "decimal": decimal, "date_format": dates, "quoting": any_of(0, 1)}
+        lines = frame.to_csv(index=False, na_rep=any_of("", "NaN", "N/A"), **form).splitlines()
+        lines.insert(4, any_of("", sep * 6))
+        text = any_of("\n", "\r\n").join(["Weekly export", ""][:titles] + lines + [""])
+        content = text.encode(any_of("utf-8", "utf-8-sig", "utf-16", "cp1252"))
+        if pack := any_of(bytes, gzip.compress, bz2.compress, lzma.compress, None):
+            log.write_bytes(pack(content))
+        else:
+            _zipped(content, log)
+
+    data = offrl.read_log(log)
+    order = np.argsort(frame.iloc[:, 0].drop_duplicates().to_numpy())
+    rows = np.concatenate([np.split(np.arange(count), data.episode_ends[:-1])[i] for i in order])
+    np.testing.assert_allclose(data.obs[rows, 0].astype(float), amounts)
+    np.testing.assert_allclose(data.rewards[rows], truth["reward"])
+    assert data.obs[rows, 1].tolist() == truth["obs_kind"].tolist()
+    assert data.spec.actions.to_user(data.actions[rows]).tolist() == truth["action"].tolist()
+    assert data.terminated[rows].tolist() == truth["terminated"].tolist()
