@@ -4,16 +4,20 @@ import resource
 import subprocess
 import sys
 import time
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
 
 EPISODE = 200
+NUMBER = "round(random() * 4 - 2, 6)"
+WORD, GAPPED = "'kind ' || floor(random() * 20)::INT", f"if(random() < 0.05, NULL, {NUMBER})"
+TABLES = {"numbers": [NUMBER] * 14, "words and blanks": [WORD] * 3 + [GAPPED] * 4 + [NUMBER] * 7}
 
 
-def write_table(path: Path, rows: int) -> None:
-    observations = ", ".join(f"round(random() * 4 - 2, 6) AS obs_{index}" for index in range(14))
+def write_table(path: Path, rows: int, cells: list[str]) -> None:
+    observations = ", ".join(f"{cell} AS obs_{index}" for index, cell in enumerate(cells))
     table = duckdb.sql(
         f"SELECT range // {EPISODE} AS episode, range % {EPISODE} AS step, {observations}, "
         "floor(random() * 4)::INT AS action, round(random(), 6) AS reward, 0 AS terminated, "
@@ -38,11 +42,15 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--file"]:
         measure(Path(sys.argv[2]))
     else:
-        print("| Rows | File, MiB | Wall, s | CPU, s | Peak memory, MiB |\n|---|---|---|---|---|")
+        print(
+            "| Table | Rows | File, MiB | Wall, s | CPU, s | Peak memory, MiB |\n"
+            + "|---" * 6
+            + "|"
+        )
         duckdb.execute("SET enable_progress_bar = false")
-        for rows in map(int, sys.argv[1:] or ["1000000"]):
+        for rows, kind in product(map(int, sys.argv[1:] or ["1000000"]), TABLES):
             with TemporaryDirectory() as folder:
-                write_table(Path(folder) / "log.csv", rows)
-                sys.stdout.flush()
+                write_table(Path(folder) / "log.csv", rows, TABLES[kind])
+                print(f"| {kind} ", end="", flush=True)
                 command = [sys.executable, __file__, "--file", f"{folder}/log.csv"]
                 subprocess.run(command, check=True)

@@ -31,7 +31,7 @@ def fitted(dataset: Dataset, features: Features, rewards: Rewards) -> Dataset:
 
 def _column(given: Feature, values: np.ndarray) -> Feature:
     values = np.ascontiguousarray(values, float)
-    known = values[~np.isnan(values)]
+    known = values[~gaps] if (gaps := np.isnan(values)).any() else values
     feature = Feature(given.name, given.categories, len(known) < len(values), allows=given.allows)
     if feature.categories or feature.allows is not None or not len(known):
         return feature

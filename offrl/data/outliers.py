@@ -14,7 +14,7 @@ def usual_range(values: np.ndarray, reach: float = 10) -> tuple[float, float] | 
     From the middle four fifths it takes in whatever lies within `reach` times its own width, for
     as long as it grows. So a heavy tail belongs to it, and a value beyond a void does not.
     """
-    ordered = np.sort(values).astype(float)
+    ordered = np.sort(values).astype(float, copy=False)
     ordered = ordered[: np.searchsorted(ordered, np.inf)]  # without the missing
     if len(ordered) < _LEAST_ROWS or ordered[0] == ordered[-1]:
         return None

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import torch
@@ -117,7 +118,7 @@ def as_numbers(cells: np.ndarray, features: Features) -> np.ndarray:
 
 def _text(cell: Any) -> str:
     whole = isinstance(cell, float) and cell.is_integer()
-    return "" if cell is None else str(int(cell) if whole else cell).strip()
+    return "" if cell is None else normalize("NFC", str(int(cell) if whole else cell).strip())
 
 
 def _number(cell: Any, features: Features) -> float:

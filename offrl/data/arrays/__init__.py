@@ -1,5 +1,6 @@
 """From arrays with one row a step to the fields of a Dataset. Every reader ends here."""
 
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,8 +34,8 @@ def assemble(steps: Steps, declared: Declared) -> Assembled:
         values.flags("truncated", steps.truncated, count),
         values.flags("done", steps.done, count),
     )
-    later = np.roll(obs[:, :8], -1, axis=0) if successors is None else successors[:, :8]
-    outcomes = [] if steps.allowed else [rewards, *obs[:, :8].T, *later.T]
+    after = (np.roll(each, -1) for each in obs.T[:8]) if successors is None else successors.T[:8]
+    outcomes = () if steps.allowed else chain([rewards], obs.T[:8], after)
     space, actions = encode_actions(steps.actions, count, declared, notes, outcomes)
     probs = None
     if steps.action_probs is not None:
@@ -70,10 +71,11 @@ def assemble(steps: Steps, declared: Declared) -> Assembled:
     if closing is not None and successors is None:
         has_final = closing[stops - 1] >= 0
         finals[has_final] = obs[closing[stops - 1][has_final]]
-    stored = np.insert(seen.astype(np.result_type(seen, finals), copy=False), stops, finals, axis=0)
-    if allows:
-        mask = mask[order.rows]  # that after an episode's last step is taken to be the one before
-        stored = np.hstack([stored, np.insert(mask, stops, mask[stops - 1], axis=0)])
+    twice = np.insert(np.arange(len(seen)), stops, stops - 1)  # each episode's last row
+    stored = seen.astype(np.result_type(seen, finals), copy=False).take(twice, axis=0)
+    stored[stops + np.arange(len(stops))] = finals
+    if allows:  # the mask after an episode's last step is taken to be the one before
+        stored = np.hstack([stored, mask[order.rows][twice]])
     fields = {
         "spec": Spec(stored.shape[1], space),
         "observations": stored,
@@ -103,8 +105,8 @@ def _observations(steps: Steps, declared: Declared) -> tuple[np.ndarray, np.ndar
             f"there is none, or name the column in {declared.prefix}columns.categories=)"
         )
         array = values.numbers(name, given, count, rule, gaps=True)
-        absent = np.isin(array, declared.fillers)
-        return np.where(absent, np.nan, array) if absent.any() else array
+        fillers = declared.fillers
+        return np.where(np.isin(array, fillers), np.nan, array) if fillers else array
 
     obs = read("observations", steps.observations)
     if steps.next_observations is None:

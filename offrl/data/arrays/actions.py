@@ -1,6 +1,6 @@
 """The action space, declared or guessed, and the actions as a Dataset stores them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ def encode_actions(
     count: int,
     declared: Declared,
     notes: list[str],
-    outcomes: Sequence[np.ndarray] = (),
+    outcomes: Iterable[np.ndarray] = (),
 ) -> tuple[Discrete | Box, np.ndarray]:
     """`outcomes` [N] are values that might follow the action's size, if it has one."""
     actions = values.rows("actions", logged, count)
@@ -69,7 +69,7 @@ def _box(bounds: tuple[list[float], list[float]], width: int, whole: bool) -> Bo
     return Box(tuple(low), tuple(high), (whole,) * width)
 
 
-def _guess(actions: np.ndarray, kind: str | None, outcomes: Sequence[np.ndarray]) -> Discrete | Box:
+def _guess(actions: np.ndarray, kind: str | None, outcomes: Iterable[np.ndarray]) -> Discrete | Box:
     words = actions.dtype.kind not in "iuf"
     if kind == "discrete" or words:
         return _choices(actions)
@@ -91,14 +91,15 @@ def _counts_up(column: np.ndarray, most: int) -> bool:
     return 1 < len(seen) <= most and abs(seen[0]) <= 1 and bool((np.diff(seen) == 1).all())
 
 
-def _behaves_as_an_amount(column: np.ndarray, outcomes: Sequence[np.ndarray]) -> bool:
+def _behaves_as_an_amount(column: np.ndarray, outcomes: Iterable[np.ndarray]) -> bool:
     """Whether neighbouring values go with like outcomes, which the ids of things do not.
 
     It is the F statistic of the values' mean outcomes, in ten groups by their order.
     """
-    seen, inverse, counts = np.unique(column, return_inverse=True, return_counts=True)
+    seen, counts = np.unique(column, return_counts=True)
     if len(seen) < _MANY or len(seen) > MOST_LABELS:
         return len(seen) > MOST_LABELS
+    inverse = np.searchsorted(seen, column)
     group = 10 * np.arange(len(seen)) // len(seen)
     for outcome in outcomes:
         sums = np.bincount(inverse, np.nan_to_num(outcome))
@@ -112,14 +113,20 @@ def _behaves_as_an_amount(column: np.ndarray, outcomes: Sequence[np.ndarray]) ->
 
 def _distinct(actions: np.ndarray) -> tuple[list[Any], np.ndarray]:
     """The labels that occur, in order, and each row's place among them."""
-    place = np.zeros(len(actions), np.int64)
-    for column in actions.T:
-        # Words and numbers may stand side by side, and cannot be sorted as they are.
-        mixed = column.dtype == object and len({*map(type, column)}) > 1
-        seen, inverse = np.unique(column.astype(str) if mixed else column, return_inverse=True)
-        _, first, place = np.unique(place * len(seen) + inverse, True, True)
-    rows = actions[first].tolist()
+    place = _ranks(actions[:, 0])
+    for column in actions.T[1:]:
+        place = _ranks(place * len(actions) + _ranks(column))
+    example = np.zeros(place.max() + 1, int)
+    example[place] = np.arange(len(place))
+    rows = actions[example].tolist()
     return [row[0] if len(row) == 1 else tuple(row) for row in rows], place
+
+
+def _ranks(column: np.ndarray) -> np.ndarray:
+    if column.dtype != object:
+        return np.searchsorted(np.unique(column), column)
+    seen = sorted(set(column), key=lambda each: (isinstance(each, str), each))
+    return np.fromiter(map({each: rank for rank, each in enumerate(seen)}.get, column), int)
 
 
 def _choices(actions: np.ndarray) -> Discrete:

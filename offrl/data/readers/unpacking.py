@@ -49,24 +49,25 @@ def unpacked(files: list[Path], options: ReadOptions) -> Iterator[list[Plain]]:
 class _Unpacker:
     def __init__(self, scratch: Path, file: Path, options: ReadOptions) -> None:
         self.scratch, self.file, self.options, self.written = scratch, file, options, 0
-        expanded = max(_ALWAYS_UNPACKED, _MOST_EXPANSION * file.stat().st_size)
-        self.most = min(formats.SIZE_LIMIT, expanded)
 
     def _new(self) -> Path:
         return self.scratch / uuid.uuid4().hex
 
-    def _allow(self, size: int) -> None:
+    def _allow(self, size: int, read: int) -> None:
+        """`size` more bytes come out, when `read` packed ones have gone in."""
         self.written += size
-        if self.written > self.most:
+        expanded = _MOST_EXPANSION * min(read, self.file.stat().st_size)
+        if self.written > (most := min(formats.SIZE_LIMIT, max(_ALWAYS_UNPACKED, expanded))):
             raise OffrlError(
-                f"{self.file} expands past {self.most / 2**30:.2f} GiB, the limit for a packed "
-                "file of its size. If it is a real log, unpack it first."
+                f"{self.file} expands past {most / 2**30:.2f} GiB. The limits are "
+                f"{_MOST_EXPANSION} times its size and {formats.SIZE_LIMIT / 2**30:g} GiB. If it "
+                "is a real log, unpack it first."
             )
 
-    def _copy(self, packed: IO[bytes]) -> Path:
+    def _copy(self, packed: IO[bytes], source: IO[bytes]) -> Path:
         with packed, (content := self._new()).open("wb") as plain:
             while block := packed.read(2**22):
-                self._allow(len(block))
+                self._allow(len(block), source.tell())
                 plain.write(block)
         return content
 
@@ -77,27 +78,28 @@ class _Unpacker:
         if depth > 2:
             raise OffrlError(f"{self.file} is packed within itself past the limit of two layers.")
         try:
-            if kind in ("gzip", "bz2", "lzma"):
-                return self.open(path, self._copy(import_module(kind).open(content)), depth + 1)
-            if kind == "zip":
-                with zipfile.ZipFile(content) as archive:
-                    members = {
-                        Path(each.filename): each
-                        for each in archive.infolist()
-                        if not each.is_dir()
-                    }
-                    names = list(members) if len(members) == 1 else tables_among(members)
-                    if not names:
-                        raise OffrlError(f"{path} is a zip without tables. {formats.READABLE}")
-                    copies = {
-                        path / name: self._copy(archive.open(members[name])) for name in names
-                    }
-                return [each for pair in copies.items() for each in self.open(*pair, depth + 1)]
+            with content.open("rb") as source:
+                if kind in ("gzip", "bz2", "lzma"):
+                    copies = {path: self._copy(import_module(kind).open(source), source)}
+                else:
+                    copies = self._members(path, source) if kind == "zip" else {}
         except _FAULTS as error:
             raise formats.damaged(path, error) from error
+        if copies:
+            return [each for pair in copies.items() for each in self.open(*pair, depth + 1)]
         if kind == "workbook":
             return [self._sheet(path, content)]
         return [self._text(path, content) if kind == "text" else Plain(path, content, kind, [])]
+
+    def _members(self, path: Path, source: IO[bytes]) -> dict[Path, Path]:
+        with zipfile.ZipFile(source) as archive:
+            found = {Path(each.filename): each for each in archive.infolist() if not each.is_dir()}
+            if not (names := list(found) if len(found) == 1 else tables_among(found)):
+                raise OffrlError(f"{path} is a zip without tables. {formats.READABLE}")
+            # In their order within the file, so that its position says how much was read.
+            stored = sorted(names, key=lambda name: found[name].header_offset)
+            copies = {name: self._copy(archive.open(found[name]), source) for name in stored}
+        return {path / name: copies[name] for name in names}
 
     def _text(self, path: Path, content: Path) -> Plain:
         found = chardet.detect(_telling_bytes(content), include_encodings=_ENCODINGS)["encoding"]
@@ -129,7 +131,8 @@ class _Unpacker:
 
         if zipfile.is_zipfile(content):
             with zipfile.ZipFile(content) as archive:
-                self._allow(sum(each.file_size for each in archive.infolist()))
+                sizes = [each.file_size for each in archive.infolist()]
+            self._allow(sum(sizes), content.stat().st_size)
         try:
             with content.open("rb") as file:
                 book = CalamineWorkbook.from_filelike(file)

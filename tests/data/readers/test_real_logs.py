@@ -196,6 +196,15 @@ def test_ids_that_differ_only_in_case_are_doubted(saved):
     assert returns(log, spellings="distinct") == RETURNS
 
 
+def test_an_accent_is_the_same_however_it_is_composed(saved):
+    words = ["caf\xe9", "cafe\u0301\t"] * 10
+    found = offrl.inspect(
+        saved(four().assign(episode=words, obs_x=words, action=words, step=range(20)))
+    )
+    assert found.categories["obs_x"] == found.actions["labels"] == ["café"]
+    assert found.mean_return == 14.25
+
+
 def test_a_temperature_is_no_clock(saved):
     frame = four().drop(columns="step").assign(T=np.random.default_rng(0).normal(20, 3, 20))
     assert offrl.read_log(saved(frame)).obs[:, 0].tolist() == frame.obs_x.tolist()
@@ -326,3 +335,10 @@ def test_any_way_of_saving_gives_the_same_log(tmp_path, seed):
     assert data.obs[rows, 1].tolist() == truth["obs_kind"].tolist()
     assert data.spec.actions.to_user(data.actions[rows]).tolist() == truth["action"].tolist()
     assert data.terminated[rows].tolist() == truth["terminated"].tolist()
+
+
+def test_names_that_differ_in_few_places_stay_apart(saved):
+    names = [f"region {one}, store{two}." for one in "ABCDEFGHIJKLMNOPQRST" for two in range(10)]
+    frame = pd.DataFrame({"episode": names, "obs": names, "action": 0, "reward": 1})
+    found = offrl.inspect(saved(frame), ends="terminated")
+    assert (found.episodes, found.categories["obs"]) == (200, names)

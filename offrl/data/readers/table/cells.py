@@ -14,6 +14,14 @@ def quoted(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def digest(text: str) -> str:
+    """64 bits in place of a string for each row.
+
+    DuckDB's hash confuses texts that differ only in every eighth byte, so it gets them twice.
+    """
+    return f"hash({text}, '....' || {text})"
+
+
 @dataclass(frozen=True)
 class Column:
     sql: str
@@ -23,10 +31,18 @@ class Column:
     money: bool = False  # a currency's sign may stand beside the number
 
     @property
+    def raw(self) -> str:
+        return f"CAST({self.sql} AS VARCHAR)"
+
+    @property
     def text(self) -> str:
-        cell = f"CAST({self.sql} AS VARCHAR)"
-        cell = f"translate({cell}, '$€£¥', '')" if self.money else cell
+        cell = f"translate({self.raw}, '$€£¥', '')" if self.money else self.raw
         return f"nullif(trim({cell}), '')"
+
+    @property
+    def word(self) -> str:
+        """An accent is the same whether it is one character or two, and padding is no part."""
+        return f"nullif(nfc_normalize(trim({self.raw}, ' \t\xa0' || chr(0))), '')"
 
     @property
     def amount(self) -> "Column":
@@ -43,8 +59,7 @@ class Column:
         if self.numeric:
             return f"CAST({self.sql} AS DOUBLE)"
         mark, thousands = _MARKS[decimal]
-        cell = f"CAST({self.sql} AS VARCHAR)"
-        simple = cell if mark == "." else f"replace(replace({cell}, '.', '?'), ',', '.')"
+        simple = self.raw if mark == "." else f"replace(replace({self.raw}, '.', '?'), ',', '.')"
         groups = f"[{thousands}{_SPACES}]"
         form = rf"{_SIGN}([1-9]\d{{0,2}}({groups}\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?"
         bare = f"regexp_replace({self.text}, {quoted(groups)}, '', 'g')"

@@ -70,8 +70,9 @@ def _column(rows: Rows, name: str, declared: Declared, stand_in: np.ndarray | sl
     if not words and set(folded) <= {"true", "false"}:
         return (folded == "true")[inverse]
     if kind is None and (pair := lookalikes(seen)):
-        rule = f"spelled as {pair[0]!r} is (if they differ, add dataset.action_kind=discrete)"
-        rows.refuse(inverse == place[pair[1]], name, rule)
+        rarer, usual = sorted(pair[::-1], key=lambda word: (inverse == place[word]).sum())
+        rule = f"spelled as {usual!r} is (if they differ, add dataset.action_kind=discrete)"
+        rows.refuse(inverse == place[rarer], name, rule)
     if not words and is_whole.all() and all(str(int(text)) == text for text in seen):
         seen = np.array([int(text) for text in seen], object)
     return seen[inverse]

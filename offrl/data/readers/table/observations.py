@@ -6,10 +6,11 @@ from operator import methodcaller
 
 import numpy as np
 
-from offrl.data.features import BLANK_NUMBERS, BLANKS, Feature, Label
+from offrl.data.features import BLANK_NUMBERS, BLANKS, MOST_CATEGORIES, Feature, Label
 from offrl.data.readers.categories import as_label, check_count, coded, lookalikes
 from offrl.data.readers.options import ReadOptions
 from offrl.data.readers.roles import declared_categories
+from offrl.data.readers.table.cells import digest
 from offrl.data.readers.table.dates import are_clocks, are_dates
 from offrl.data.readers.table.rows import Rows
 from offrl.data.readers.table.scan import Scan
@@ -56,18 +57,18 @@ class ObservationColumns:
         return [name for each in pairs for name, category in each if not category]
 
     def _word(self, name: str) -> str:
+        """SQL for a cell's digest, and for its category's name or NULL."""
         column = self.scan.columns[name]
-        return (
-            f"if({column.is_blank([*BLANKS, *self.spelled, *self.fillers])}, NULL, {column.text})"
-        )
+        blank = column.is_blank([*BLANKS, *self.spelled, *self.fillers])
+        return f"({digest(column.raw)}, if({blank}, NULL, {column.word}))"
 
     def cells(self, decimal: str) -> dict[str, list[str]]:
         """SQL by role. A missing number is NaN, and a cell that is no number infinite."""
 
         def cell(name: str, is_category: bool) -> str:
             column = self.scan.columns[name]
-            if is_category:  # a digest spares a string for each row
-                return f"hash({self._word(name)})"
+            if is_category:
+                return digest(column.raw)
             blank = column.is_blank([*BLANK_NUMBERS, *self.spelled])
             return f"coalesce({column.amount.value(decimal)}, if({blank}, 'nan', 'inf')::DOUBLE)"
 
@@ -81,13 +82,14 @@ class ObservationColumns:
         features = list(map(Feature, self.roles["obs"]))
         for index in np.flatnonzero(self.is_category):
             digests = [rows.fetched[role][index] for role in self.roles]
-            seen, inverse = np.unique(digests, return_inverse=True)
-            check_count(features[index].name, len(seen) - 1)  # one may stand for the missing
+            seen = np.unique(digests)
+            if len(seen) > 2 * MOST_CATEGORIES:  # more than spaces and blanks would explain
+                check_count(features[index].name, len(seen))
             labels = self._labels(
                 rows, [names[index] for names in self.roles.values()], seen.tolist()
             )
             features[index], places = coded(features[index].name, labels)
-            for role, codes in zip(self.roles, places[inverse], strict=True):
+            for role, codes in zip(self.roles, places[np.searchsorted(seen, digests)], strict=True):
                 rows.fetched[role][index] = codes
         return {role: _matrix(rows.fetched.pop(role)) for role in self.roles}, features
 
@@ -95,11 +97,11 @@ class ObservationColumns:
         scan, words = self.scan, ", ".join(map(self._word, names))
         for limit in (f"LIMIT {_KEPT_FIRST}", ""):
             cells = f"SELECT unnest([{words}]) AS word FROM {scan.source} WHERE {scan.kept} {limit}"
-            query = f"SELECT hash(word), word FROM (SELECT DISTINCT word FROM ({cells}))"
+            query = f"SELECT DISTINCT word[1], word[2] FROM ({cells})"
             if (texts := dict(scan.run(query, methodcaller("fetchall")))).keys() >= {*digests}:
                 break
         found = [texts[digest] for digest in digests]
-        given = sorted(filter(None, found))
+        given = sorted({*filter(None, found)})
         if all(map(_PLAIN_NUMBER.fullmatch, given)):
             return [text and as_label(float(text)) for text in found]
         if not self.options.spellings and (pair := lookalikes(given)):

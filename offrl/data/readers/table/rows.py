@@ -43,7 +43,7 @@ class Rows:
         return self.scan.fetch([expression])[0][self.kept]
 
     def texts(self, name: str) -> np.ndarray:
-        return self.fetch(f"coalesce({self.scan.columns[name].text}, '')")
+        return self.fetch(f"coalesce({self.scan.columns[name].word}, '')")
 
     def cell(self, row: int, name: str) -> tuple[str, str]:
         """Where a cell is, and what it says."""

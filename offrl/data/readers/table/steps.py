@@ -13,7 +13,7 @@ from offrl.data.readers.building import Found, build, unused_note
 from offrl.data.readers.log import Log
 from offrl.data.readers.options import ReadOptions
 from offrl.data.readers.roles import FLAGS, MissingRolesError, find_roles, guess_roles
-from offrl.data.readers.table.cells import Column
+from offrl.data.readers.table.cells import Column, digest
 from offrl.data.readers.table.choosing import Names, choose_time, drop_empty
 from offrl.data.readers.table.dates import quick_times, read_times
 from offrl.data.readers.table.decimals import decimal_mark
@@ -117,13 +117,13 @@ def _read(
 
 
 def _id_cells(columns: list[Column]) -> list[str]:
-    """An id is its text, however many digits it has. A digest spares a string for each row."""
-    key = f"concat_ws(chr(1), {', '.join(column.text for column in columns)})"
+    """An id is its text, however many digits it has."""
+    key = f"concat_ws(chr(1), {', '.join(column.word for column in columns)})"
     lost = (
         f"{each.text} IS NULL" + f" OR NOT abs({each.sql}) < {2**53}" * each.rounded
         for each in columns
     )
-    return [f"md5_number_lower({key})", f"hash(lower({key}))", *lost]
+    return [digest(key), digest(f"lower({key})"), *lost]
 
 
 def _ids(rows: Rows, names: list[str], options: ReadOptions) -> np.ndarray:
