@@ -196,6 +196,8 @@ def test_every_estimator_and_model_reads_such_a_log(learn, random, tmp_path, cap
     assert main(["select", str(tmp_path / "out"), "device=cpu"]) == 0
     text = capsys.readouterr().out
     assert "by estimated cost a step" in text
+    page = (tmp_path / "out/report.html").read_text()
+    assert ("a cost" in page, "Mean cost" in page, "Mean return" in page) == (True, True, False)
     assert float(text.split("The log itself: ")[1].split()[0]) == pytest.approx(7.5, abs=0.05)
 
 

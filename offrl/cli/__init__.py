@@ -1,5 +1,6 @@
 """The `offrl` command. Each subcommand imports what it needs, so that help and status are quick."""
 
+import io
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -62,6 +63,8 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a log's names, in any locale
     try:
         if argv[:1] == ["train"]:
             from offrl.cli.train import train

@@ -13,6 +13,7 @@ import pandas as pd
 from offrl.report.statistics import CELL, over_seeds
 
 PUBLISHED = Path(__file__).parent / "published"
+_OF_RETURNS = ("selector", "model", "fqe", "wis")
 _MOST_COLUMNS = 12
 
 
@@ -51,14 +52,20 @@ def grid(
     return Table(caption, [*labels, *map(str, columns)], body, len(labels)) if columns else None
 
 
+def _are_costs(trials: pd.DataFrame) -> pd.Series:
+    return trials.reindex(columns=["dataset.is_cost"]).iloc[:, 0].notna()
+
+
 def dataset_tables(datasets: pd.DataFrame) -> list[Table | None]:
     """Tables A.5 to A.8, and the measures that follow from them, with a column a dataset seed."""
     seeds = [f"seed {seed}" for seed in sorted(set(datasets.dataset_seed))]
-    tables = []
+    tables, costs = [], datasets.dataset_return.where(_are_costs(datasets))
+    datasets = datasets.assign(cost=-costs, dataset_return=datasets.dataset_return[costs.isna()])
     for column, keys, digits, caption in [
         ("online_return", ["task"], 2, "Best return of the online policy (the study's Table A.5)"),
         ("random_return", ["task"], 2, "Mean return of the random policy (Table A.6)"),
         ("dataset_return", ["task", "data"], 2, "Mean return of each dataset (Table A.7)"),
+        ("cost", ["task", "data"], 2, "Mean cost of an episode of each dataset"),
         ("unique_state_actions", ["task", "data"], 0, "Unique state-action pairs (Table A.8)"),
         ("tq", ["task", "data"], 2, "Trajectory quality, TQ"),
         ("saco", ["task", "data"], 2, "State-action coverage, SACo"),
@@ -126,8 +133,12 @@ def estimates_table(planned: pd.DataFrame, estimators: list[str]) -> Table | Non
     cells = {}
     for key, trials in planned.groupby(CELL, observed=True):
         for estimator in set(estimators) & set(trials):
-            count = trials[estimator].count()
-            note = f"{count} of {len(trials)} seeds" if count < len(trials) else ""
-            cells[*key, estimator] = Cell(number(trials[estimator].mean()) or "no estimate", note)
+            count = int(trials[estimator].count())
+            is_cost = estimator in _OF_RETURNS and bool(_are_costs(trials).all())
+            notes = ["a cost"] * is_cost + [f"{count} of {len(trials)} seeds"] * (
+                count < len(trials)
+            )
+            mean = trials[estimator].mean() * (-1 if is_cost else 1)
+            cells[*key, estimator] = Cell(number(mean) or "no estimate", "; ".join(notes))
     caption = "Final policies, averaged over seeds. `offrl select` ranks them with intervals."
     return grid(caption, cells, ["Task", "Dataset", "Algorithm"], estimators)

@@ -140,9 +140,9 @@ class Planner:
                     f"The file does not fit env={env.name}: it has {ours}, and the simulator has "
                     f"{theirs}. Name its own env, or leave env out."
                 )
-            shown = {"path": given.own["path"], "content": file.id[-12:]} | file.identity()[
-                "options"
-            ]
+            shown = {"path": given.own["path"], "content": file.id[-12:]}
+            shown |= file.identity()["options"]
+            shown |= {"is_cost": True} if file.spec.rewards.kind == "cost" else {}
             return file, file.spec, env, flatten(shown, "dataset.")
         if env is None:
             raise OffrlError(

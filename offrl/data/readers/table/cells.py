@@ -42,7 +42,8 @@ class Column:
     @property
     def word(self) -> str:
         """An accent is the same whether it is one character or two, and padding is no part."""
-        return f"nullif(nfc_normalize(trim({self.raw}, ' \t\xa0' || chr(0))), '')"
+        padded = f"replace(replace({self.raw}, chr(0), ''), chr(9), ' ')"
+        return f"nullif(nfc_normalize(trim({padded})), '')"
 
     @property
     def amount(self) -> "Column":

@@ -70,7 +70,7 @@ def _column(rows: Rows, name: str, declared: Declared, stand_in: np.ndarray | sl
     if not words and set(folded) <= {"true", "false"}:
         return (folded == "true")[inverse]
     if kind is None and (pair := lookalikes(seen)):
-        rarer, usual = sorted(pair[::-1], key=lambda word: (inverse == place[word]).sum())
+        rarer, usual = sorted(pair, key=lambda word: (cells.count(word), -place[word]))
         rule = f"spelled as {usual!r} is (if they differ, add dataset.action_kind=discrete)"
         rows.refuse(inverse == place[rarer], name, rule)
     if not words and is_whole.all() and all(str(int(text)) == text for text in seen):
