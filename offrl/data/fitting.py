@@ -7,11 +7,12 @@ import numpy as np
 
 from offrl.data.dataset import Dataset
 from offrl.data.features import MOST_COLUMNS, Feature, Features
+from offrl.data.lasting import remembers
 from offrl.data.outliers import beyond, usual_range
 from offrl.data.spaces import Rewards
 from offrl.errors import OffrlError
 
-_SHORTEST_STRETCH, USUAL_HORIZON, _LONGEST_HORIZON = 20, 100, 1000  # steps
+_SHORTEST_STRETCH, USUAL_HORIZON, _LAGS = 20, 100, (200, 100, 50)  # steps
 
 
 def fitted(dataset: Dataset, features: Features, rewards: Rewards) -> Dataset:
@@ -45,10 +46,15 @@ def _column(given: Feature, values: np.ndarray) -> Feature:
 
 
 def horizon(dataset: Dataset) -> int:
-    """The steps over which an action's effects are counted: twice a long episode's."""
+    """The steps over which an action's effects are counted: twice a long episode's.
+
+    Looking far ahead makes values noisy. It goes beyond the usual only if the state remembers.
+    """
     if dataset.spec.rewards.per_step:
         return USUAL_HORIZON
-    return min(_LONGEST_HORIZON, 2 * int(np.quantile(dataset.episode_lengths, 0.9)))
+    longest = 2 * int(np.quantile(dataset.episode_lengths, 0.9))
+    lasting = (5 * lag for lag in _LAGS if longest > USUAL_HORIZON and remembers(dataset, lag))
+    return min(longest, next(lasting, USUAL_HORIZON))
 
 
 def reward_unit(rewards: np.ndarray, steps: int = USUAL_HORIZON) -> float:

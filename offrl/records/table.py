@@ -23,6 +23,7 @@ _OTHERS = [
     "dataset_id",
     "curve",
     "trajectories",
+    "is_cost",
 ]
 # The papers' orders. Anything else follows, alphabetically.
 _ORDER = [
@@ -75,6 +76,7 @@ def load_results(out: OutFolder) -> Results:
                 "seed": trial.seed,
                 "dataset_seed": trial.dataset_seed,
                 "trajectories": trial.settings.get("dataset.trajectories"),
+                "is_cost": "dataset.is_cost" in trial.settings,
                 **labels[trial.setting],
                 **(read_result(out, trial.id) or {}),
             }

@@ -52,14 +52,10 @@ def grid(
     return Table(caption, [*labels, *map(str, columns)], body, len(labels)) if columns else None
 
 
-def _are_costs(trials: pd.DataFrame) -> pd.Series:
-    return trials.reindex(columns=["dataset.is_cost"]).iloc[:, 0].notna()
-
-
 def dataset_tables(datasets: pd.DataFrame) -> list[Table | None]:
     """Tables A.5 to A.8, and the measures that follow from them, with a column a dataset seed."""
     seeds = [f"seed {seed}" for seed in sorted(set(datasets.dataset_seed))]
-    tables, costs = [], datasets.dataset_return.where(_are_costs(datasets))
+    tables, costs = [], datasets.dataset_return.where(datasets.is_cost.astype(bool))
     datasets = datasets.assign(cost=-costs, dataset_return=datasets.dataset_return[costs.isna()])
     for column, keys, digits, caption in [
         ("online_return", ["task"], 2, "Best return of the online policy (the study's Table A.5)"),
@@ -134,7 +130,7 @@ def estimates_table(planned: pd.DataFrame, estimators: list[str]) -> Table | Non
     for key, trials in planned.groupby(CELL, observed=True):
         for estimator in set(estimators) & set(trials):
             count = int(trials[estimator].count())
-            is_cost = estimator in _OF_RETURNS and bool(_are_costs(trials).all())
+            is_cost = estimator in _OF_RETURNS and bool(trials.is_cost.all())
             notes = ["a cost"] * is_cost + [f"{count} of {len(trials)} seeds"] * (
                 count < len(trials)
             )

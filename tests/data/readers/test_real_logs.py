@@ -11,6 +11,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.signal
 
 import offrl
 from offrl.cli import main
@@ -342,3 +343,14 @@ def test_names_that_differ_in_few_places_stay_apart(saved):
     frame = pd.DataFrame({"episode": names, "obs": names, "action": 0, "reward": 1})
     found = offrl.inspect(saved(frame), ends="terminated")
     assert (found.episodes, found.categories["obs"]) == (200, names)
+
+
+@pytest.mark.parametrize(("kept", "horizon"), [(0.9, 100), (0.999, 1000)])
+def test_the_horizon_is_long_only_where_the_state_remembers(saved, kept, horizon):
+    random = np.random.default_rng(0)
+    action, site = random.integers(2, size=(20, 600)), random.normal(size=(20, 1))
+    level = site + scipy.signal.lfilter([1], [1, -kept], action - 0.5)
+    columns = {"obs_level": level, "obs_site": site, "action": action, "reward": level}
+    columns["truncated"] = np.arange(600) == 599
+    frame = pd.DataFrame({k: np.broadcast_to(v, level.shape).ravel() for k, v in columns.items()})
+    assert offrl.inspect(saved(frame)).horizon == horizon
