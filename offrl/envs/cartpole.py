@@ -29,10 +29,8 @@ class CartPoles:
 
     def reset(self, slots: np.ndarray, seeds: np.ndarray) -> np.ndarray:
         if (more := slots.max() + 1 - len(self.steps)) > 0:
-            self.states, self.steps = (
-                np.pad(self.states, [(0, 0), (0, more)]),
-                np.pad(self.steps, (0, more)),
-            )
+            self.states = np.pad(self.states, [(0, 0), (0, more)])
+            self.steps = np.pad(self.steps, (0, more))
         starts = np.array([self._start(seed) for seed in seeds.tolist()])
         self.states[:, slots], self.steps[slots] = starts.T, 0
         return starts.astype(np.float32)

@@ -104,10 +104,8 @@ def fqe_run(
     protocol: Protocol,
 ) -> Run[FQE]:
     """A run, not yet trained, with one member for each candidate's answers in `given`."""
-    data, horizon = (
-        Answered(dataset, given, members, protocol),
-        effective_horizon(discount, dataset),
-    )
+    data = Answered(dataset, given, members, protocol)
+    horizon = effective_horizon(discount, dataset)
     values = values | {"discount": discount, "horizon": horizon}
     learner = FQE.build([values] * len(members), dataset.spec, members)
     enough = max(learner.cfg.least_refreshes, math.ceil(6 * min(horizon, _LONGEST_HORIZON)))

@@ -76,11 +76,9 @@ class World:
         self, candidate: Agent, count: int, horizon: int, discount: float, watch: Callable[[], None]
     ) -> Rollouts:
         # Every candidate meets the same starts and the same noise, which sharpens comparisons.
-        model, noise, dice = (
-            self.model,
-            self.members.stream("model"),
-            self.members.stream("actions"),
-        )
+        model = self.model
+        noise = self.members.stream("model")
+        dice = self.members.stream("actions")
         obs = self.starts[:, noise.integers(self.starts.shape[1], count)[0]]
         alive, weight = obs.new_ones(2, 1, count)
         plain, careful, discounted, within, length = obs.new_zeros(5, 1, count, dtype=torch.float64)

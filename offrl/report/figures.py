@@ -145,10 +145,8 @@ def learning_curves(task: str, scores: pd.DataFrame) -> Picture:
     if scores.method.nunique() > MOST_LINES:
         means = scores.groupby(["algo", "method"], observed=True).final.mean()
         leaders = [method for _, method in means.groupby("algo").idxmax()]
-        scores, note = (
-            scores[scores.method.isin(leaders)],
-            " Only each algorithm's best setting is drawn.",
-        )
+        scores = scores[scores.method.isin(leaders)]
+        note = " Only each algorithm's best setting is drawn."
     methods = list(scores.method.drop_duplicates().sort_values())
     datasets = list(scores.groupby("data", observed=True))[:MOST_PANELS]
     figure, axes = panels(len(datasets), 5, (2.0 if len(datasets) > 2 else 3.6, 2.4), sharey=True)

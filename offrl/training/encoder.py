@@ -120,10 +120,8 @@ class Observations:
         if self.encoder.spec.history:
             begun = rows(self.age, row)[..., None] > self.lags
             earlier = (row[..., None] - self.lags - 1) * begun
-            obs, action = (
-                self.encoder.present(rows(self.codes, earlier)),
-                rows(self.actions, earlier),
-            )
+            obs = self.encoder.present(rows(self.codes, earlier))
+            action = rows(self.actions, earlier)
             memory = self.encoder.step(obs, action) * begun[..., None]
         return self.encoder(rows(self.codes, row), memory)
 

@@ -105,15 +105,14 @@ def find_roles(path: Path, names: list[str], mapping: Columns | None) -> dict[st
                 "more is really better, add dataset.columns.cost=null."
             )
     copies = Counter(names)
-    for name_of_role, found in roles.items():
+    for role, found in roles.items():
         if twice := [name for name in found if copies[name] > 1]:
             raise OffrlError(f"{path} has two columns named {twice[0]!r}. Rename or remove one.")
-        if len(found) > 1 and name_of_role in {*SINGLE, "cost"} - {"episode"} - {
-            "time" * (len(found) == 2)
-        }:
+        most = 2 if role == "time" else 1  # a date, and a time of day
+        if len(found) > most and role in {*SINGLE, "cost"} - {"episode"}:
             raise OffrlError(
-                f"{path} has several columns for {name_of_role}: {listed(found)}. Choose one "
-                f"with dataset.columns.{name_of_role}=NAME."
+                f"{path} has several columns for {role}: {listed(found)}. Choose one "
+                f"with dataset.columns.{role}=NAME."
             )
     if "next_obs" in roles and not isinstance((mapping or {}).get("next_obs"), list):
         roles["next_obs"] = _paired(path, roles["obs"], roles["next_obs"])

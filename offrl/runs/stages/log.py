@@ -34,9 +34,8 @@ class LogTask(DatasetTask):
     env: Annotated[Env | None, Field(serialization_alias="for")]
     sha256: str
     spec: Shapes
-    paths: Note[
-        list[Annotated[list[Path], BeforeValidator(listed)]]
-    ]  # of the log, and its test set if it has one
+    # Of the log, and of its test set if it has one.
+    paths: Note[list[Annotated[list[Path], BeforeValidator(listed)]]]
     format: Note[str]
     horizon: Note[int] = USUAL_HORIZON
 

@@ -168,14 +168,12 @@ class PlayTask(TrialTask):
             arrays, info = archive.load(out.policy(task.source.id, step), "policy")
             archive.save(out.policy(task.id, step), "policy", arrays, info | {"trial": task.id})
         agent, _ = load_agent(out.policy(task.id), Members([task.seed], bench.device), task.kind)
-        curves, result = (
-            read_curves(task.source.folder(bench.places)),
-            read_result(out, task.source.id),
-        )
+        curves = read_curves(task.source.folder(bench.places))
+        result = read_result(out, task.source.id)
         with task._open(1, bench) as simulators:
             assert simulators and result
             playing, count = np.ones(1, bool), task.evaluation.final_episodes
-            curves["returns"][-1] = online_returns(agent, simulators, playing, count, bench.watch)[
-                0
-            ]
+            (curves["returns"][-1],) = online_returns(
+                agent, simulators, playing, count, bench.watch
+            )
         write_result(out.trial(task.id), task.config, result, task.marks, curves)

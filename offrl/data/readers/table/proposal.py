@@ -69,14 +69,9 @@ def _likely(scan: Scan, options: ReadOptions) -> dict[str, list[str]]:
 def _value(value: Any) -> str:
     if isinstance(value, list):
         return f"[{','.join(map(_value, value))}]"
-    plain_word = not isinstance(value, str) or re.fullmatch(r"[A-Za-z_][\w.-]*", value, re.A)
-    return (
-        "null"
-        if value is None
-        else str(value)
-        if plain_word
-        else "'" + value.replace("'", "\\'") + "'"
-    )
+    if isinstance(value, str) and not re.fullmatch(r"[A-Za-z_][\w.-]*", value, re.A):
+        return "'" + value.replace("'", "\\'") + "'"
+    return "null" if value is None else str(value)
 
 
 def proposal(scan: Scan, options: ReadOptions, typed: list[str]) -> OffrlError:

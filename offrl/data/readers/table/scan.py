@@ -129,10 +129,8 @@ class Scan:
                     for index in range(length)
                 }
                 place = self.names.index(name)
-                self.columns, self.names = (
-                    self.columns | parts,
-                    [*self.names[:place], *parts, *self.names[place + 1 :]],
-                )
+                self.columns = self.columns | parts
+                self.names = [*self.names[:place], *parts, *self.names[place + 1 :]]
                 vars(self).pop("sample", None)
 
     def run(self, query: str, result: Callable[[Any], Any] = methodcaller("fetchone")) -> Any:
