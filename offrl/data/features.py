@@ -9,12 +9,13 @@ BLANKS = ("", "nan", "null", "n/a", "#n/a", "<na>")
 BLANK_NUMBERS = (*BLANKS, "na", "none")
 TRUTHS = {"true": 1, "false": 0}
 ANSWERS = TRUTHS | {"yes": 1, "no": 0, "t": 1, "f": 0, "y": 1, "n": 0, "wahr": 1, "falsch": 0}
-LIST_ITEM = r"""[^\[\](),;'"\s]+"""
+LIST_ITEM = r"""[^\[\](){},;'"\s]+"""
+LIST_WRAPPER = r"[A-Za-z_][\w.]*\(|dtype=[\w.]+"  # as NumPy and torch print values
 MOST_CATEGORIES, MOST_COLUMNS = 1000, 20_000
 
 
 def split_list(cell: str) -> list[str]:
-    return re.findall(LIST_ITEM, cell)
+    return re.findall(LIST_ITEM, re.sub(LIST_WRAPPER, "", cell))
 
 
 @dataclass(frozen=True)

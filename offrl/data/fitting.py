@@ -88,8 +88,13 @@ def recoded(test: Dataset, train: Dataset) -> Dataset:
     """A second file of the same log, in the first one's encoding."""
     ours, theirs = train.spec.features, test.spec.features
     stored = test.observations.astype(float) if ours or theirs else test.observations
-    for index in range(stored.shape[1]):
-        own, other = (each.columns[index] if each else Feature("") for each in (ours, theirs))
+    names, given = (each.provenance.get("observation_names") for each in (train, test))
+    order = [*range(stored.shape[1])]
+    if names and given and names != given:
+        stored = stored.take(order := [*map(given.index, names)], axis=1)
+    for index, source in enumerate(order):
+        own = ours.columns[index] if ours else Feature("")
+        other = theirs.columns[source] if theirs else Feature("")
         new = [each for each in other.categories if each not in own.categories]
         if new or other.gaps > own.gaps or bool(own.categories) > bool(other.categories):
             what = f"the category {new[0]!r}" if new else "empty cells or numbers"
@@ -99,4 +104,4 @@ def recoded(test: Dataset, train: Dataset) -> Dataset:
         if own.categories:
             places = np.array([*map(own.categories.index, other.categories), np.nan])
             stored[:, index] = places[np.nan_to_num(stored[:, index], nan=-1).astype(int)]
-    return replace(test, spec=train.spec, observations=stored)
+    return replace(test, spec=train.spec, observations=stored, provenance=train.provenance)

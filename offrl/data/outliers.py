@@ -18,7 +18,11 @@ def usual_range(values: np.ndarray, reach: float = 10) -> tuple[float, float] | 
     ordered = ordered[: np.searchsorted(ordered, np.inf)]  # without the missing
     if len(ordered) < _LEAST_ROWS or ordered[0] == ordered[-1]:
         return None
-    low, high = ordered[len(ordered) // 10], ordered[-len(ordered) // 10]
+    # A filler may stand in any share of the rows.
+    fillers = [each for each in ordered[[0, -1]].tolist() if _FILLER.fullmatch(f"{each}")]
+    real = ordered[~np.isin(ordered, fillers)] if fillers else ordered
+    real = real if len(real) >= _LEAST_ROWS else ordered
+    low, high = real[len(real) // 10], real[-len(real) // 10]
     # A column that is mostly one value takes its scale from that, or from the nearest other.
     width = high - low or abs(low) or np.abs(ordered[ordered != 0]).min()
     while True:

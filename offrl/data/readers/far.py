@@ -52,9 +52,11 @@ def far_cells(
         ends = dataset.rewards[dataset.terminated] if dataset.terminated.mean() < 0.5 else []
         if (odd := suspects(rewards, 2, np.isin(rewards, ends))).any():
             doubts.append(f"{named('reward', 0, odd)}, and would outweigh them")
-    if isinstance(spec.actions, Box) and not (declared.space or declared.bounds):
-        for index in range(spec.num_actions):
-            if (odd := suspects(column("action", index), max(2, len(dataset) // 200))).any():
-                doubts.append(f"{named('action', index, odd)}, and would set the actions' range")
+    if column("action").dtype.kind in "iuf" and not (declared.space or declared.bounds):
+        # A far label is only a name, unless it is a filler.
+        most = max(2, len(dataset) // 200) * isinstance(spec.actions, Box)
+        for index in range(np.size(arrays["action"][0])):
+            if (odd := suspects(column("action", index), most)).any():
+                doubts.append(f"{named('action', index, odd)}, and would be an action to take")
     remedy = "Correct or remove that row or, if it really happened, add dataset.outliers=real."
     return Far(notes, f"{doubts[0]}. {remedy}" if doubts else None)

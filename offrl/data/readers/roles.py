@@ -60,8 +60,9 @@ def guess_roles(names: list[str], mapping: Columns | None) -> dict[str, list[str
     taken = {name for each in roles.values() for name in each}
     free = {name: _PRIMED.sub("next_s", plain(name)) for name in names if name not in taken}
     guessed = {}
-    # A unit may follow the name: "Reward (EUR)".
+    # A unit may follow the name, as in "Reward (EUR)", or the value may be a list of one.
     bare = {name: plain(re.sub(r"\s*[(\[][^\d]*[)\]]\s*$", "", name)) for name in free}
+    bare |= {n: plain(n[:-3]) for n in free if n.endswith("[0]") and f"{n[:-3]}[1]" not in free}
     for single, synonyms in (SINGLE | {"cost": "cost costs"}).items():
         options = ([name for name in free if bare[name] == each] for each in synonyms.split())
         guessed[single] = next(filter(None, options), [])
@@ -87,9 +88,9 @@ def guess_roles(names: list[str], mapping: Columns | None) -> dict[str, list[str
 def find_roles(path: Path, names: list[str], mapping: Columns | None) -> dict[str, list[str]]:
     roles = guess_roles(names, mapping)
     has = f"It has {listed([name for name in names if name], 40)}."
-    for role, wanted in (mapping or {}).items():
-        if wanted is not None and not roles.get(role, True):
-            raise OffrlError(f"{path} lacks a column of dataset.columns.{role}={wanted}. {has}")
+    for key, wanted in (mapping or {}).items():
+        if wanted is not None and not roles.get(key, True):
+            raise OffrlError(f"{path} lacks a column of dataset.columns.{key}={wanted}. {has}")
     if missing := [role for role in ("obs", "action") if role not in roles]:
         words = " ".join(f"dataset.columns.{role}=NAME" for role in missing)
         raise MissingRolesError(

@@ -92,7 +92,11 @@ def _read(paths: list[list[Path]], options: ReadOptions, env: Environment | None
         same_actions: Tree = declared | {"space": logs[0].dataset.spec.actions}
         test, train = read_log(path, options, **same_actions).settled(), logs[0].dataset
         first, second = (
-            (each.spec.stored_dim, each.spec.actions, each.provenance.get("observation_names"))
+            (
+                each.spec.stored_dim,
+                each.spec.actions,
+                sorted(each.provenance.get("observation_names") or []),
+            )
             for each in (train, test.dataset)
         )
         if first != second:

@@ -354,3 +354,102 @@ def test_the_horizon_is_long_only_where_the_state_remembers(saved, kept, horizon
     columns["truncated"] = np.arange(600) == 599
     frame = pd.DataFrame({k: np.broadcast_to(v, level.shape).ravel() for k, v in columns.items()})
     assert offrl.inspect(saved(frame)).horizon == horizon
+
+
+@pytest.mark.parametrize(
+    ("step", "form"),
+    [("D", each) for each in ("%d%m%Y", "%m%d%Y", "%Y%m%d")]
+    + [("h", each) for each in ("%Y%m%d%H", "%Y%m%d%H%M", "%F %T,123", "%d/%b/%Y:%T +0100")]
+    + [("MS", each) for each in ("%Y%m", "%Y-%m", "%m.%Y", "%b-%y", "%B %Y", "%d/%m/%Y")]
+    + [("W", each) for each in ("%G%V", "%G-W%V")],
+)
+def test_a_regular_clock_in_any_form_is_one_history(saved, step, form):
+    frame = hourly(60, "2023-11-30", step)
+    log = saved(frame.assign(timestamp=frame.timestamp.dt.strftime(form))[::-1])
+    data = offrl.read_log(log, ends="continuing", dates="day_first" if step == "MS" else None)
+    assert (data.obs[:, 0].tolist(), data.num_episodes) == ([*range(60)], 1)
+
+
+def test_firsts_of_months_are_not_days_of_january(saved):
+    frame = hourly(30, "2021-01-01", "MS")
+    log = saved(frame, date_format="%d/%m/%Y")
+    assert offrl.read_log(log, ends="continuing").num_episodes == 1
+
+
+@pytest.mark.parametrize(("name", "form"), [("time", "%H:%M"), ("time", "%-H00"), ("hour", "%-H")])
+def test_a_date_and_a_time_of_day(saved, name, form):
+    times = (frame := hourly(60)).pop("timestamp").dt
+    log = saved(frame.assign(date=times.date, **{name: times.strftime(form)})[::-1])
+    assert offrl.read_log(log, ends="continuing").obs[:, 0].tolist() == [*range(60)]
+
+
+def test_a_night_shift_keeps_its_order(saved):
+    night = hourly(12, "2024-03-04 20:00")
+    log = saved(pd.concat([night.assign(episode=each) for each in "ab"]), date_format="%H:%M")
+    data = offrl.read_log(log, time_limit=12)
+    assert (data.obs[:, 0].tolist(), data.num_episodes) == ([*range(12)] * 2, 2)
+
+
+def test_machines_whose_clocks_differ(saved, tmp_path):
+    one, other = hourly(), hourly(start="2024-03-04 00:00:25")
+    saved(one, "press1.csv"), saved(other, "press2.csv")
+    refused(tmp_path, "cover the same times", ends="continuing")
+    both = pd.concat([one.assign(machine="A"), other.assign(machine="B")]).sort_values("timestamp")
+    refused(saved(both), "columns.episode=machine", ends="continuing")
+    assert returns(saved(both), ends="continuing", columns={"episode": None}) == [24]
+
+
+def test_a_frames_index_and_levels():
+    frame = hourly().set_index("timestamp").rename_axis(None)[::-1]
+    frame.columns = pd.MultiIndex.from_tuples([("obs", "x"), ("action", ""), ("reward", "")])
+    assert offrl.read_log(frame, ends="continuing").obs[:, 0].tolist() == [*range(12)]
+
+
+@pytest.mark.parametrize(
+    "form", ["{%s,2}", "(%s, 2)", "tensor([%s, 2.])", "[np.float64(%s), np.float64(2.0)]"]
+)
+def test_lists_as_programs_print_them(saved, form):
+    frame = four().assign(obs_x=[form % (each / 2) for each in range(20)])
+    frame = frame.assign(reward=[[each] for each in frame.reward])
+    data = offrl.read_log(saved(frame))
+    assert data.obs.tolist() == [[each / 2, 2] for each in range(20)]
+    assert data.episode_returns.tolist() == RETURNS
+
+
+@pytest.mark.parametrize("column", ["obs_x", "reward"])
+@pytest.mark.parametrize("form", ["(%s.00)", "(1,%s00.50)", "0.%s|2", '{"a": 0.%s, "b": 2}'])
+def test_what_is_neither_number_nor_list_nor_name(saved, column, form):
+    refused(saved(four().assign(**{column: [form % (each % 10) for each in range(20)]})), column)
+
+
+def test_flags_may_be_blank_where_false(saved):
+    frame = four().drop(columns=["episode", "step"])
+    assert returns(saved(frame.assign(terminated=np.where(frame.terminated, "Y", "")))) == RETURNS
+
+
+def test_a_mask_finds_its_label_or_is_refused(saved):
+    frame = four().assign(action=["A", "same-day", "A+", "A"] * 5)
+    masks = {"allowed_A+": frame.action == "A+", "allowed_same_day": frame.action == "same-day"}
+    columns = offrl.read_log(saved(frame.assign(**masks))).spec.features.columns
+    assert [each.allows for each in columns] == [None, 1, 2]
+    refused(saved(frame.assign(allowed_today=True)), "names none of the actions")
+
+
+def test_a_filler_in_many_rows(saved):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"obs": random.normal(size=300), "action": 1, "reward": 0, "done": 1})
+    frame.loc[::3, "obs"], frame.loc[::2, "action"] = -9999, 0
+    assert "column 'obs': the value is '-9999.0'" in str(offrl.inspect(saved(frame)).notes)
+    frame.loc[::50, "action"] = -9999
+    refused(saved(frame), "column 'action': the value is '-9999'")
+
+
+def test_a_test_set_is_read_in_the_logs_encoding(saved, train, tmp_path):
+    frame = four().assign(obs_kind=["a", "b"] * 10)
+    test = saved(frame.assign(obs_kind="b").iloc[:, ::-1], "test.csv")
+    code, output = train(
+        "dataset=file", f"dataset.path={saved(frame)}", f"dataset.test_path={test}"
+    )
+    assert code == 0, output
+    stored = offrl.load_dataset(next(tmp_path.glob("store/dataset/*/test.safetensors")))
+    assert stored.obs.tolist() == [[each, "b"] for each in frame.obs_x]

@@ -21,6 +21,11 @@ def read_frame(frame: Any, options: ReadOptions, declared: Declared) -> Log:
 
     if not isinstance(frame, pd.DataFrame):
         raise OffrlError(f"A log is a path or a DataFrame, not a {type(frame).__name__}.")
+    if isinstance(frame.columns, pd.MultiIndex):
+        joined = ["_".join(filter(None, map(str, each))) for each in frame.columns]
+        frame = frame.set_axis(joined, axis=1)
+    if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex) and frame.index.name is None:
+        frame = frame.rename_axis("time of the index")
     # An index such as (episode, step) holds columns too.
     levels = [name for name in frame.index.names if name is not None and name not in frame]
     frame = (frame.reset_index(levels) if levels else frame).rename(columns=str)

@@ -19,6 +19,7 @@ from offrl.errors import OffrlError
 _FIGURE = r"[-+−$€£¥\s]*[\d.,'\u2019\s]*\d[.,]?(e[-+]?\d+)?"
 NUMBER = re.compile(rf"{_FIGURE}[$€£¥\s]*|true|false|[-+]?inf", re.I)
 _WITH_UNIT = re.compile(rf"\({_FIGURE}\)|{_FIGURE}\s*(%|°.?|[^\W\d][\w/]{{0,4}})", re.I)
+_PACKED = re.compile(r"(?=.*\d\.\d).*\d\s*[|;,].*\d.*", re.S)  # several numbers in one cell
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
 _FEW = 8  # different values such as `1st` or `5 kg` that may well be categories
 _KEPT_FIRST = 5000  # rows, in which all categories usually occur
@@ -42,7 +43,7 @@ class ObservationColumns:
         cells = self.scan.some(name, [*BLANK_NUMBERS, *self.spelled])
         if 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) >= len(cells):
             return False
-        measured = {cell for cell in cells if _WITH_UNIT.fullmatch(cell)}
+        measured = {cell for cell in cells if _WITH_UNIT.fullmatch(cell) or _PACKED.fullmatch(cell)}
         if are_dates(cells) or are_clocks(cells) or len(measured) > min(_FEW, len({*cells}) - 1):
             raise OffrlError(
                 f"{self.scan.path}: the column {name!r} holds values such as {cells[0]!r}, which "

@@ -5,6 +5,7 @@ import shlex
 from typing import Any
 
 from offrl.data.arrays.values import listed
+from offrl.data.features import ANSWERS
 from offrl.data.readers.options import ReadOptions
 from offrl.data.readers.roles import COSTLY, FLAGS, guess_roles, plain
 from offrl.data.readers.table.dates import are_dates
@@ -12,12 +13,15 @@ from offrl.data.readers.table.observations import NUMBER
 from offrl.data.readers.table.scan import Scan
 from offrl.errors import OffrlError
 
-ID = re.compile(r"(^|_)(id|key|no|nr|machine|device|store|site|user|patient|customer|run|batch)$")
+ID = re.compile(
+    r"(^|_)(id|key|no|nr|machine|device|store|site|user|patient|customer|run|batch|sku)$"
+)
 _GAIN = re.compile(
     r"profit|revenue|margin|gain|return|score|earn|yield|conver|click|outcome|comfort"
 )
+_CHANCE = re.compile(r"^p_|propensity|(^|_)prob(ability)?$")
 _DECISION = re.compile(
-    r"order|action|decision|dose|treat|price|bid|offer|choice|chosen|set_?p|command"
+    r"order|action|decision|dose|treat|price|bid|offer|choice|chosen|set_?p|command|variant"
 )
 
 
@@ -32,6 +36,14 @@ def separating(scan: Scan, keys: list[str], among: list[str]) -> str | None:
         if named and 2 * len({*cells}) <= len(cells) == len({*zip(together, cells, strict=True)}):
             return name
     return None
+
+
+def _marks_ends(scan: Scan, name: str, episode: str) -> bool:
+    """Whether it is true in some rows, and only in an episode's last."""
+    last = {key: row for row, key in enumerate(scan.sample[episode])}.values()
+    flags = [ANSWERS.get(text := (cell or "0").lower(), text) for cell in scan.sample[name]]
+    marked = {row for row, flag in enumerate(flags) if str(flag) != "0"}
+    return bool(marked) and {*map(str, flags)} <= {"0", "1"} and marked <= {*last}
 
 
 def _likely(scan: Scan, options: ReadOptions) -> dict[str, list[str]]:
@@ -58,6 +70,11 @@ def _likely(scan: Scan, options: ReadOptions) -> dict[str, list[str]]:
             )
     if "cost" not in roles:
         take("reward", [name for name in free()[-1:] if name in numbers and len(free()) > 2])
+    take("action_prob", [name for name in free() if _CHANCE.search(plain(name))])
+    if "episode" in roles and not roles.keys() & {*FLAGS}:
+        take(
+            "terminated", [name for name in free() if _marks_ends(scan, name, roles["episode"][0])]
+        )
     take("action", [name for name in free()[::-1] if _DECISION.search(plain(name))] + free()[-1:])
     # What stands after the action is likely its outcome, which a policy must not see.
     usable = [name for name in free() if name not in ids and not are_dates(scan.some(name))]
@@ -70,7 +87,7 @@ def _value(value: Any) -> str:
     if isinstance(value, list):
         return f"[{','.join(map(_value, value))}]"
     if isinstance(value, str) and not re.fullmatch(r"[A-Za-z_][\w.-]*", value, re.A):
-        return "'" + value.replace("'", "\\'") + "'"
+        return '"' + value.replace('"', '\\"') + '"'
     return "null" if value is None else str(value)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from offrl.data.features import LIST_ITEM, MOST_COLUMNS, split_list
+from offrl.data.features import LIST_ITEM, LIST_WRAPPER, MOST_COLUMNS, split_list
 from offrl.data.readers.formats import check_size, damaged
 from offrl.data.readers.table.cells import Column, Lists, quoted
 from offrl.data.readers.table.header import Header, line_of, rewrite, too_wide
@@ -20,7 +20,10 @@ from offrl.errors import OffrlError
 
 _NUMERIC = re.compile(r"u?(tiny|small|big|huge)?int(eger)?|float|double|decimal")
 _SAMPLED_CELLS = 100_000
-_LIST = re.compile(r"[\[(].*[\])]", re.S)
+# One value in round brackets is no list, but an accountant's negative number.
+_LIST = re.compile(
+    r"(tensor\(|array\()?\[.*\](.*\))?|\((?!\d{1,3}(,\d{3})+(\.\d+)?\))\S+[\s,].*\)|\{[^:]*\}", re.S
+)
 _SERIAL_ONLY = re.compile("quoted new lines|single threaded")
 _PARALLEL = "parallel = true)"
 
@@ -123,7 +126,9 @@ class Scan:
             ):
                 if length + len(self.names) > MOST_COLUMNS:
                     raise too_wide(self.path)
-                sql = f"regexp_extract_all({self.columns.pop(name).text}, {quoted(LIST_ITEM)})"
+                text = self.columns.pop(name).text
+                bare = f"regexp_replace({text}, {quoted(LIST_WRAPPER)}, '', 'g')"
+                sql = f"regexp_extract_all({bare}, {quoted(LIST_ITEM)})"
                 parts = {
                     f"{name}[{index}]": Column(f"{sql}[{index + 1}]", lists=((sql, length, name),))
                     for index in range(length)

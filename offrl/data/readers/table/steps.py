@@ -14,8 +14,20 @@ from offrl.data.readers.log import Log
 from offrl.data.readers.options import ReadOptions
 from offrl.data.readers.roles import FLAGS, MissingRolesError, find_roles, guess_roles
 from offrl.data.readers.table.cells import Column, digest
-from offrl.data.readers.table.choosing import Names, choose_time, drop_empty
-from offrl.data.readers.table.dates import quick_times, read_times
+from offrl.data.readers.table.choosing import (
+    Names,
+    choose_time,
+    drop_empty,
+    refuse_overlap,
+    time_of_day,
+)
+from offrl.data.readers.table.dates import (
+    are_clocks,
+    are_dates,
+    past_midnight,
+    quick_times,
+    read_times,
+)
 from offrl.data.readers.table.decimals import decimal_mark
 from offrl.data.readers.table.labels import action_cells, read_actions
 from offrl.data.readers.table.observations import ObservationColumns
@@ -60,7 +72,8 @@ def _read(
     notes += scan.notes([name for role in names.keys() - {*FLAGS} for name in names[role]])
     notes += unused_note(scan.names, names, "columns")
     if len(names.get("time", [])) == 2:
-        texts = ", ".join(scan.columns[name].text for name in names["time"])
+        day, clock = sorted(names["time"], key=lambda name: not are_dates(scan.some(name)))
+        texts = f"{scan.columns[day].text}, {time_of_day(scan, clock)}"
         names["time"] = [" and ".join(names["time"])]
         scan.columns[names["time"][0]] = Column(f"concat_ws(' ', {texts})")
         del scan.sample
@@ -89,13 +102,21 @@ def _read(
     if "episode" in names:
         arrays["episode"] = _ids(rows, names["episode"], options)
     if "time" in names:
-        arrays |= {"time": _times(rows, names["time"][0], options), "time_is_guessed": guessed}
+        time = _times(rows, names["time"][0], options)
+        if "episode" in names and are_clocks(scan.some(names["time"][0])):
+            time = past_midnight(time, arrays["episode"])
+        elif FILE in scan.columns and "episode" not in names:
+            refuse_overlap(scan, rows.fetch(scan.columns[FILE].sql), time, options)
+        arrays |= {"time": time, "time_is_guessed": guessed}
     stand_in: Any = slice(None)
     if (final := _final_rows(rows, names)) is not None:
         # Such a row borrows the cells that it lacks, which no step will use.
         arrays["final"], stand_in = final, np.where(final, final.argmin(), np.arange(len(final)))
     arrays["action"] = read_actions(rows, names["action"], declared, stand_in)
     for role, fetched in rows.fetched.items():
+        if role in FLAGS and np.isnan(fetched[0]).any() and not (fetched[0] == 0).any():
+            # Only the ends are marked.
+            fetched = [np.where(rows.texts(names[role][0]) == "", 0, fetched[0])]
         if final is not None:
             fetched = [
                 np.where(final & np.isnan(each), 0 if role in FLAGS else each[stand_in], each)
