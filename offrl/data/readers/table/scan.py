@@ -177,7 +177,8 @@ class TextScan(Scan):
         if header.quotes_above:  # DuckDB would skip a quoted title of several lines as one
             self._rewrite()
         self.columns = {name: Column(cell) for name, cell in zip(self.names, cells, strict=False)}
-        filled = f"({Column(cells[0]).text} IS NOT NULL OR trim(concat({', '.join(cells)})) <> '')"
+        # The first test is quick, and nearly always settles it.
+        filled = f"if(cell0 BETWEEN '!' AND '~', true, trim(concat({', '.join(cells)})) <> '')"
         repeat = " AND ".join(
             f"cell{index} IS NOT DISTINCT FROM {quoted(name)}"
             for index, name in list(enumerate(self.names))[1:9]
