@@ -80,7 +80,7 @@ class Reading(DQN):
         (Counting, "resuming equals not stopping"),
         (Forgetful, "a saved policy acts the same"),
         (Reading, "fit for capture.*local_scalar"),
-        (DQN.__base__, "must declare `cfg`"),
+        (DQN.__base__, "`cfg` must be annotated"),
     ],
 )
 def test_each_breach_is_found(kind, message):

@@ -1,6 +1,8 @@
 """What users stored with a release opens whole in every later one. Never rewrite an archive."""
 
 import json
+import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -66,3 +68,18 @@ def test_estimates_rank_as_they_did_and_the_first_is_exported(released):
 def test_a_sweep_without_estimates_can_still_be_ranked(released, name, count):
     (ranking,) = json.loads(sweeps.printed("select", name, "--json", "store=store", "device=cpu"))
     assert len(ranking["candidates"]) == count
+
+
+def test_a_log_is_read_again_as_its_policies_knew_it(released):
+    (copy,) = (
+        file
+        for file in Path().glob("store/dataset/file-*/dataset.safetensors")
+        if offrl.load_dataset(file).spec.actions.kind == "discrete"
+    )
+    before = sweeps.contents(copy)
+    shutil.rmtree(copy.parent)
+    for plan in Path("labels/plans").glob("*.tasks"):  # it names the log where the release had it
+        moved = json.dumps(str(Path("labels.csv").resolve()))
+        plan.write_text(re.sub(r'"[^"]*/labels.csv"', moved, plan.read_text()))
+    sweeps.printed("select", "labels", "store=store", "device=cpu")
+    assert sweeps.contents(copy) == before

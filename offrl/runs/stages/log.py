@@ -78,6 +78,15 @@ class LogTask(DatasetTask):
     def make(self, bench: Workbench) -> Sequence[Dataset]:
         dataset, *test = (each.dataset for each in _read(self.paths, self.options, self.env))
         _hash(self.paths, expected=self.sha256)
+        # A sweep of an earlier release keeps the encoding in which its policies were trained.
+        found, planned = ((each.stored_dim, each.actions) for each in (dataset.spec, self.spec))
+        if found != planned:
+            raise OffrlError(
+                f"{self.paths[0][0]} is now read otherwise than when this sweep was trained, and "
+                "the store lacks its copy. Name the store of that time, or train again."
+            )
+        spec = replace(self.spec, grid=dataset.spec.grid)
+        dataset, *test = (replace(each, spec=spec) for each in (dataset, *test))
         known = dataset.measures
         if self.format == "neorl" and self.env:
             known = known | self.env.published

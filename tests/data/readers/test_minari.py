@@ -146,3 +146,26 @@ def test_writing_never_replaces_data_or_leaves_a_part(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         write_minari(data, tmp_path / "log-v0")
     assert [file.name for file in tmp_path.iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.parametrize("data_format", ["hdf5", "arrow"])
+def test_several_choices_and_named_parts_in_either_format(tmp_path, data_format):
+    episodes = [
+        EpisodeBuffer(
+            observations={"speed": np.arange(steps + 1.0)[:, None]},
+            actions=np.array([[1, step % 3] for step in range(steps)]),
+            rewards=np.ones(steps),
+            terminations=np.arange(steps) == steps - 1,
+            truncations=np.zeros(steps, bool),
+        )
+        for steps in range(1, 13)
+    ]
+    spaces = {
+        "observation_space": gym.spaces.Dict({"speed": gym.spaces.Box(0, 20, (1,), np.float64)}),
+        "action_space": gym.spaces.MultiDiscrete([2, 3]),
+    }
+    minari.create_dataset_from_buffers("toy-v0", episodes, data_format=data_format, **spaces)
+    data = read_log(tmp_path / "toy-v0").dataset
+    assert data.episode_returns.tolist() == list(range(1, 13))
+    assert data.provenance["observation_names"] == ["speed"]
+    assert data.spec.actions.to_user(data.actions[-2:]).tolist() == [[1, 1], [1, 2]]

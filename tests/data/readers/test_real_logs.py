@@ -453,3 +453,28 @@ def test_a_test_set_is_read_in_the_logs_encoding(saved, train, tmp_path):
     assert code == 0, output
     stored = offrl.load_dataset(next(tmp_path.glob("store/dataset/*/test.safetensors")))
     assert stored.obs.tolist() == [[each, "b"] for each in frame.obs_x]
+
+
+def test_a_lerobot_folder(tmp_path):
+    (tmp_path / "data/chunk-000").mkdir(parents=True)
+    (tmp_path / "meta").mkdir()
+    (tmp_path / "meta/episodes.jsonl").write_text('{"episode_index": 0, "length": 3}')
+    for number, rows in four().groupby("episode"):
+        columns = {"observation.state": [[each, 1.0] for each in rows.obs_x]}
+        columns |= {"action": [[each / 2, 0.1] for each in rows.action], "episode_index": number}
+        columns |= {"frame_index": rows.step, "next.reward": rows.reward}
+        frame = pd.DataFrame(columns | {"next.done": rows.terminated})
+        frame.to_parquet(tmp_path / f"data/chunk-000/episode_{number:06}.parquet", index=False)
+    assert returns(tmp_path) == RETURNS
+
+
+def test_a_workbooks_sheet_is_asked_for_only_among_equals(tmp_path):
+    def book(other):
+        with pd.ExcelWriter(log := tmp_path / "log.xlsx") as writer:
+            other.to_excel(writer, sheet_name="Other", index=False)
+            four().to_excel(writer, sheet_name="Steps", index=False)
+        return log
+
+    assert returns(book(pd.DataFrame({"Notes": ["Exported weekly"]}))) == RETURNS
+    refused(log := book(four().assign(reward=0)), "dataset.sheet=")
+    assert returns(log, sheet="Steps") == RETURNS
