@@ -383,6 +383,12 @@ def test_a_date_and_a_time_of_day(saved, name, form):
     assert offrl.read_log(log, ends="continuing").obs[:, 0].tolist() == [*range(60)]
 
 
+def test_a_clock_wins_over_an_hour_beside_it(saved):
+    times = (frame := hourly(120, step="30min")).pop("timestamp").dt
+    log = saved(frame.assign(date=times.date, clock=times.strftime("%H:%M"), hour=times.hour)[::-1])
+    assert offrl.read_log(log, ends="continuing").obs[:, 0].tolist() == [*range(120)]
+
+
 def test_a_night_shift_keeps_its_order(saved):
     night = hourly(12, "2024-03-04 20:00")
     log = saved(pd.concat([night.assign(episode=each) for each in "ab"]), date_format="%H:%M")

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from offrl.data.arrays.values import listed
-from offrl.data.features import BLANK_NUMBERS
+from offrl.data.features import BLANKS
 from offrl.data.readers.options import ReadOptions
 from offrl.data.readers.roles import FLAGS, plain
 from offrl.data.readers.table.dates import are_clocks, are_dates
@@ -26,7 +26,7 @@ def drop_empty(scan: Scan, names: Names, notes: list[str]) -> None:
     optional = [
         name for role in names.keys() - {"action", "reward", "cost"} for name in names[role]
     ]
-    empty = {name for name in optional if not scan.some(name, BLANK_NUMBERS[:-2])}
+    empty = {name for name in optional if not scan.some(name, BLANKS)}
     if empty >= {*names["obs"]}:
         raise OffrlError(f"{scan.path}: every observation is empty.")
     if len(names.get("next_obs", [])) == len(names["obs"]):
@@ -58,8 +58,9 @@ def choose_time(scan: Scan, names: Names, options: ReadOptions) -> bool:
         if time and are_clocks(scan.some(time[0])):
             time[:0] = dated[:1]
         elif len(time) == 1 and are_dates(scan.some(time[0])) and ":" not in scan.some(time[0])[0]:
-            time += [name for name in free if are_clocks(scan.some(name))][:1]
-            time += filter(None, [_hours(scan, free, [*names.get("episode", []), *time], time)])
+            clock = next((name for name in free if are_clocks(scan.some(name))), None)
+            if clock := clock or _hours(scan, free, [*names.get("episode", []), *time], time):
+                time.append(clock)
         elif hours := _hours(scan, [*time, *free], [*names.get("episode", []), *dated[:1]], dated):
             names["time"] = [dated[0], hours]
         elif (guessed := not time or plain(time[0]) == "t") and dated:
