@@ -111,6 +111,23 @@ def test_a_requeued_job_ends_with_the_same_weights(site, submit, slow_trials, tm
     assert fingerprint(tmp_path) == fingerprint(tmp_path / "undisturbed")
 
 
+def test_a_job_that_is_stopped_and_not_requeued_is_submitted_again(
+    site, submit, slow_trials, tmp_path
+):
+    switches, arguments = slow_trials
+    before, sweep = set(site.jobs("all")), submit(*arguments)
+    wait_for_training(switches)
+    (job,) = site.jobs("RUNNING")
+    site.run("scancel", "--signal=TERM", job)  # as at the start of a pre-emption's grace time
+    wait_for(lambda: job in site.jobs("FAILED"))
+    assert_saved_midway(tmp_path)
+    (switches / "slow").unlink()
+    output, code = finish(sweep)
+    assert code == 0, output
+    assert len(set(site.jobs("all")) - before) == 2
+    assert fingerprint(tmp_path) == fingerprint(tmp_path / "undisturbed")
+
+
 @pytest.mark.parametrize("event", ["scancel", "ctrl-c"])
 def test_a_cancelled_job_saves_and_stays_cancelled(site, submit, slow_trials, tmp_path, event):
     switches, arguments = slow_trials

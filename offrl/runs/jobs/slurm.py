@@ -84,7 +84,9 @@ class Slurm(Launcher):
         # Read before the queue is, so that no array can slip through between the two.
         returned = {name for name, thread in self.submitting.items() if not thread.is_alive()}
         try:
-            self.queue = squeue.queue()
+            # SLURM forgets how a job ended, maybe long before the rest of its wave has.
+            over = {key: entry for key, entry in self.queue.items() if not entry.live}
+            self.queue = over | squeue.queue()
         except OffrlError as error:
             self._warn_once(f"{error} Trying again.")
             return True  # a busy controller times out now and then, and the jobs go on
@@ -97,7 +99,7 @@ class Slurm(Launcher):
 
     def retry(self, job: JobFile) -> bool:
         entry = self._entry(job)
-        return job.state().phase == "running" and not (entry and entry.state == "CANCELLED")
+        return not (entry and entry.state == "CANCELLED")
 
     def cancel(self, jobs: list[JobFile]) -> None:
         entries = [self._entry(job) for job in self._live(jobs)]

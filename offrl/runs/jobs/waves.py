@@ -5,9 +5,11 @@ import sys
 import threading
 import time
 import uuid
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -23,6 +25,7 @@ from offrl.runs.stages.task import Task
 from offrl.runs.stages.workbench import Places
 
 Pack = list[Task]
+_ATTEMPTS = 3  # at a pack that gets no further
 
 
 class Wave:
@@ -32,6 +35,7 @@ class Wave:
         self.plural = STAGES[tasks[0].stage]
         self.jobs: list[JobFile] = []
         self.deaths: dict[str, int] = {}  # of jobs that held only this task
+        self.stalls: Counter[Any] = Counter()  # how often a pack has ended at each point
         self.abandoned = 0
 
     def run(self) -> None:
@@ -108,25 +112,26 @@ class Wave:
             raise KeyboardInterrupt
 
     def _review(self) -> tuple[list[Pack], list[Pack]]:
-        """The packs that never started, and the halves of those whose job died."""
+        """The packs to run again whole, and the halves of those whose job died."""
         messages = [job.state().message for job in self.jobs]
         if errors := [*filter(None, messages), *self.launcher.errors]:
             raise OffrlError(errors[0])
-        unstarted, suspects, died = [], [], False
+        again, suspects = [], []
+        # One worker's death keeps the others' packs from starting, through no fault of theirs.
+        died = any(job.state().phase == "running" for job in self.jobs)
         for job in self.jobs:
-            left, phase = self._unsettled(job), job.state().phase
-            died |= phase == "running"
-            if left and not self.launcher.retry(job):
-                self.abandoned += len(left)
-                continue
-            if left and phase == "waiting":
-                unstarted.append(left)
-            elif left:
-                suspects += self._after_death(left)
+            if left := self._unsettled(job):
+                point = (len(left), left[0].id, self.places.position(left[0]))
+                self.stalls[point] += not died
+                if not self.launcher.retry(job) or self.stalls[point] >= _ATTEMPTS:
+                    self.abandoned += len(left)
+                    continue
+                if job.state().phase == "running":
+                    suspects += self._after_death(left)
+                else:
+                    again.append(left)
             job.remove()
-        if unstarted and not died:
-            raise OffrlError("A worker process died before it could begin. Is memory short?")
-        return unstarted, suspects
+        return again, suspects
 
     def _after_death(self, pack: Pack) -> list[Pack]:
         if len(pack) > 1 and pack[0].trains:
