@@ -78,7 +78,7 @@ estimators:
   seeds: [0]
   discount: ${env.discount}
   rollouts: ${budget.estimators.rollouts}  # in the model
-  horizon: ${budget.estimators.horizon}  # of those rollouts, if episodes are no shorter
+  horizon: ${budget.estimators.horizon}  # caps those rollouts; null plays whole episodes
   fqe:
     hidden: ${budget.fqe.hidden}
     batch_size: ${budget.fqe.batch_size}
@@ -86,13 +86,19 @@ estimators:
     least_refreshes: ${budget.fqe.least_refreshes}
     refreshes: ${budget.fqe.refreshes}  # null sets them from the discount
     lr: ${budget.fqe.lr}
-  value:  # the FQE that the selector turns to where the model does not fit
-    hidden: ${budget.value.hidden}
-    batch_size: ${budget.value.batch_size}
-    target_period: ${budget.value.target_period}
-    least_refreshes: ${budget.value.least_refreshes}
-    refreshes: ${budget.value.refreshes}
-    lr: ${budget.value.lr}
+  # The selector's models. A log of under 100,000 steps gets fewer updates.
+  world:
+    steps: ${budget.world.steps}
+    hidden: ${budget.world.hidden}
+    batch_size: ${budget.world.batch_size}
+    validate_every: ${budget.world.validate_every}
+    lr: 5.0e-3
+  clone:
+    steps: ${budget.clone.steps}
+    hidden: ${budget.clone.hidden}
+    batch_size: ${budget.world.batch_size}
+    validate_every: ${budget.world.validate_every}
+    lr: 5.0e-3
   density:
     steps: ${budget.density.steps}  # at most
     hidden: ${budget.density.hidden}

@@ -17,7 +17,8 @@ continuous: {hidden: [128, 128], batch_size: 128, lr: 1.0e-3, slow_lr: 1.0e-3, t
 dynamics: {steps: 8000, hidden: [64, 64, 64], batch_size: 128, ensemble: 5, elites: 4, validate_every: 250, lr: 3.0e-3, noise_weighting: 0.5}
 neorl: {behaviour_episodes: 10, final_episodes: 25}
 
-estimators: {rollouts: 64, horizon: 1000}
-fqe: &fqe {hidden: [64, 64], batch_size: 128, target_period: 10, least_refreshes: 200, refreshes: null, lr: 1.0e-3}
-value: *fqe
+estimators: {rollouts: 64, horizon: null}
+fqe: {hidden: [64, 64], batch_size: 128, target_period: 10, least_refreshes: 200, refreshes: null, lr: 1.0e-3}
+world: {steps: 7000, hidden: [64, 64, 64], batch_size: 192, validate_every: 100}
+clone: {steps: 10000, hidden: [128, 128]}
 density: {hidden: [64, 64], steps: 2000, validate_every: 100}

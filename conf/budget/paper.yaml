@@ -17,7 +17,8 @@ continuous: {hidden: [256, 256], batch_size: 256, lr: 3.0e-4, slow_lr: 1.0e-4, t
 dynamics: {steps: 2000000, hidden: [256, 256, 256, 256], batch_size: 256, ensemble: 7, elites: 5, validate_every: 400, lr: 1.0e-3, noise_weighting: 0}
 neorl: {behaviour_episodes: 100, final_episodes: 1000}
 
-estimators: {rollouts: 256, horizon: 1000}
+estimators: {rollouts: 256, horizon: null}
 fqe: {hidden: [1024, 1024, 1024, 1024], batch_size: 256, target_period: 100, least_refreshes: 2500, refreshes: null, lr: 1.0e-4}
-value: {hidden: [256, 256], batch_size: 256, target_period: 50, least_refreshes: 200, refreshes: null, lr: 3.0e-4}
+world: {steps: 50000, hidden: [256, 256, 256], batch_size: 512, validate_every: 200}
+clone: {steps: 50000, hidden: [256, 256]}
 density: {hidden: [256, 256], steps: 1000000, validate_every: 200}

@@ -18,6 +18,7 @@ dynamics: {steps: 40, hidden: [32], batch_size: 32, ensemble: 3, elites: 2, vali
 neorl: {behaviour_episodes: 2, final_episodes: 2}
 
 estimators: {rollouts: 4, horizon: 10}
-fqe: &fqe {hidden: [32], batch_size: 32, target_period: 2, least_refreshes: 10, refreshes: 10, lr: 1.0e-3}
-value: *fqe
+fqe: {hidden: [32], batch_size: 32, target_period: 2, least_refreshes: 10, refreshes: 10, lr: 1.0e-3}
+world: {steps: 20, hidden: [16], batch_size: 32, validate_every: 5}
+clone: {steps: 20, hidden: [16]}
 density: {hidden: [32], steps: 20, validate_every: 5}

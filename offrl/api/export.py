@@ -7,13 +7,13 @@ from offrl import archive
 from offrl.algos import ALGORITHMS
 from offrl.errors import OffrlError, unknown
 from offrl.files import atomic
-from offrl.policy.acting import load_policy
-from offrl.records.folder import OutFolder
+from offrl.policy.acting import Policy, load_policy
+from offrl.records.folder import OutFolder, is_clone
 from offrl.records.plan import planned_trials
 from offrl.selection.ranking import rank
 
 
-def _first_ranked(out: OutFolder) -> str:
+def _recommended(out: OutFolder) -> str:
     rankings = rank(out)
     ranked = {each.trial_id for ranking in rankings for each in ranking.candidates}
     if not ranked or any(
@@ -25,11 +25,9 @@ def _first_ranked(out: OutFolder) -> str:
     return rankings[0].recommendation.id
 
 
-def export_policy(out: OutFolder, name: str | None, destination: Path) -> str:
-    """`name` is a trial's id, followed by @STEP for a snapshot. Gives the name that was used."""
-    if destination.suffix not in (".onnx", ".safetensors"):
-        raise OffrlError(f"{destination} must end in .onnx or .safetensors.")
-    name = name or _first_ranked(out)
+def _open(out: OutFolder, name: str) -> tuple[Path, Policy]:
+    if is_clone(name) and out.policy(name).exists():
+        return out.policy(name), load_policy(out.policy(name))
     trial, _, step = name.partition("@")
     if trial not in (known := planned_trials(out)):
         raise unknown("trial", trial, known)
@@ -40,9 +38,17 @@ def export_policy(out: OutFolder, name: str | None, destination: Path) -> str:
         raise unknown("snapshot", step, steps)
     source = out.policy(trial, int(step) if step else None)
     settings = known[trial].settings
-    policy = load_policy(
+    return source, load_policy(
         source, agent=ALGORITHMS.find(settings["algo"], settings.get("algo.target"))
     )
+
+
+def export_policy(out: OutFolder, name: str | None, destination: Path) -> str:
+    """`name` is a trial's id, followed by @STEP for a snapshot. Gives the name that was used."""
+    if destination.suffix not in (".onnx", ".safetensors"):
+        raise OffrlError(f"{destination} must end in .onnx or .safetensors.")
+    name = name or _recommended(out)
+    source, policy = _open(out, name)
     if destination.suffix == ".onnx":
         from offrl.policy.onnx import export_onnx
 

@@ -1,43 +1,124 @@
-"""A saved policy's return in a simulator, whatever it was trained on."""
+"""What any one policy is worth: by the selector's judge on a log, or by playing a simulator."""
 
-import os
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
-from offrl.data.arrays.actions import encode_actions
-from offrl.data.arrays.steps import Declared
+from offrl.api.logs import read_log
+from offrl.api.sweeps import is_log, session
+from offrl.data.dataset import Dataset
+from offrl.data.readers import ReadOptions
+from offrl.data.spaces import Box, Spec
 from offrl.envs.environment import Environment
 from offrl.envs.rollouts import ROUND, episode_returns
 from offrl.envs.workers import open_simulators
 from offrl.errors import OffrlError
-from offrl.policy.acting import Policy, load_policy
-from offrl.records.estimate import Interval
+from offrl.evaluate.judging.judge import as_actor
+from offrl.evaluate.judging.tables import Tables
+from offrl.policy.acting import Policy
+from offrl.policy.rules import Answer, answers, as_rule, opened
+from offrl.records.estimate import PER_STEP, Interval
+from offrl.runs import sweep
+from offrl.runs.config.expander import flatten
+from offrl.selection.verdict import Judged, beats_log, reasons
 
 
-def score(
-    policy: Policy | str | os.PathLike[str], *, env: str | dict[str, Any], episodes: int = 100
-) -> Interval:
+@dataclass(frozen=True, kw_only=True)
+class Score(Judged):
+    """On a log. Values and gains are rewards, so a cost is negated."""
+
+    beats_log: bool
+    logged: Interval
+    unit: Literal["episode", "step"]
+    is_cost: bool
+    reasons: list[str]
+
+
+def score(policy: Any, log: Any = None, **options: Any) -> Interval:
+    """`policy` is a Policy, its path, a function of a DataFrame, or `module:function`.
+
+    With a `log`, the options are those of `read_log` and settings such as `store`. Without, they
+    are `env` and `episodes`.
+    """
+    policy = opened(policy)
+    as_rule(policy)  # refuses what is none, before any work
+    if log is not None:
+        return _on_log(policy, log, options)
+    if options.keys() - {"episodes"} != {"env"}:
+        raise OffrlError("Give log=FILE, or env=NAME and if you wish episodes=COUNT.")
+    return _in_simulator(policy, **options)
+
+
+def _on_log(policy: Any, log: Any, options: dict[str, Any]) -> Score:
+    if "episodes" in options:
+        raise OffrlError("episodes= is for a simulator. Leave it out, or leave out the log.")
+    reading = {key: options.pop(key) for key in options.keys() & {*ReadOptions.model_fields}}
+    trained = isinstance(policy, Policy)
+    settings: dict[str, Any] = {}
+    if trained and policy.held_out:  # only the episodes that it never saw may vouch for it
+        settings = {
+            "dataset.held_out": policy.held_out["share"],
+            "dataset.seed": policy.held_out["seed"],
+        }
+    if isinstance(log, Dataset | pd.DataFrame):
+        log = read_log(log, **reading) if reading else log
+    else:
+        settings |= flatten(reading, "dataset.")
+    with TemporaryDirectory() as out:
+        settings |= options | {"dataset": log if is_log(log) else Path(log), "out": out}
+        with session((), settings) as app:
+            judge = sweep.judge(app, untrained=not trained)
+    data = judge.dataset
+    if trained and _same_inputs(policy, data, judge.spec):
+        found = judge(as_actor(policy.agent))
+    else:
+        found = judge(Tables(data).actor(as_rule(policy)))
+    judged = Judged(
+        **vars(found.interval),
+        **{key: getattr(found, key) for key in ("measures", "trust", "reason", "details", "gain")},
+    )
+    unit: Any = "step" if found.measures == PER_STEP else "episode"
+    is_cost = data.spec.rewards.kind == "cost"
+    return Score(
+        **vars(judged),
+        beats_log=beats_log(judged),
+        logged=found.logged or Interval(None),
+        unit=unit,
+        is_cost=is_cost,
+        reasons=reasons(judged, "The policy", unit, is_cost),
+    )
+
+
+def _same_inputs(policy: Policy, data: Dataset, spec: Spec) -> bool:
+    """Whether it can take the models' observations as they are, with no table in between."""
+    theirs = spec.features_named(data.provenance.get("observation_names"))
+    same = (policy.features.columns, policy.spec.actions) == (theirs.columns, spec.actions)
+    return same and policy.spec.history <= spec.history
+
+
+def _in_simulator(policy: Any, env: str | dict[str, Any], episodes: int = 100) -> Interval:
     """The mean over the simulator's seeds 0, 1, ..., as in a sweep."""
-    policy = policy if isinstance(policy, Policy) else load_policy(policy)
-    task = Environment.named(env)
+    task, rule = Environment.named(env), as_rule(policy)
     if not isinstance(episodes, Integral) or episodes < 1:
         raise OffrlError(f"episodes must be a whole number above 0, not {episodes!r}.")
+    space, names = task.spec.actions, [each.name for each in task.spec.features_named(None).columns]
 
-    def act(running: Policy, codes: np.ndarray) -> np.ndarray:
-        # A log's policy may know other bounds, or fewer labels, than the task has.
-        actions = running.act(task.spec.encoding.decode(codes[0]))
-        return encode_actions(actions, len(actions), Declared(task.spec.actions), [])[1][None]
+    def act(answer: Answer, codes: np.ndarray) -> np.ndarray:
+        obs = task.spec.encoding.decode(codes[0])
+        # A log's policy may know other names, other bounds or fewer labels than the task has.
+        table = obs if isinstance(policy, Policy) else pd.DataFrame(obs, columns=names)
+        actions = answers(answer, table, space)
+        return (actions.clip(space.low, space.high) if isinstance(space, Box) else actions)[None]
 
     with closing(open_simulators(task, 1, min(ROUND, episodes))) as simulators:
         played = episode_returns(
-            simulators,
-            lambda _: partial(act, policy.start()),
-            np.ones(1, bool),
-            episodes,
-            lambda: None,
+            simulators, lambda _: partial(act, rule()), np.ones(1, bool), episodes, lambda: None
         )
     return Interval.of_mean(played[0])

@@ -3,6 +3,8 @@
 import os
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -50,29 +52,36 @@ def train(*overrides: str, config_dir: Folder | None = None, **settings: Any) ->
 
     `dataset` may be a scheme's name, a Dataset, a DataFrame or the path of a log.
     """
+    with session(overrides, settings, config_dir) as app:
+        sweep.train(app, sys.stderr)
+    return Sweep(app.options.out)
+
+
+@contextmanager
+def session(
+    overrides: tuple[str, ...], settings: dict[str, Any], config_dir: Folder | None = None
+) -> Iterator[App]:
+    """The app for these settings, while it has the process's workers to itself."""
     given = settings.get("dataset")
     logs = list(given) if isinstance(given, list | tuple) else [given]
     with _ONE_AT_A_TIME, explained():
-        if any(map(_is_log, logs)):
-            del settings["dataset"]
+        if any(map(is_log, logs)):
+            settings = {key: value for key, value in settings.items() if key != "dataset"}
             store = App.open(run_job, _words(overrides, settings), config_dir).options.store
             settings |= {"dataset": "file", "dataset.path": [_file(each, store) for each in logs]}
-        app = App.open(run_job, _words(overrides, settings), config_dir)
-        sweep.train(app, sys.stderr)
-    return Sweep(app.options.out)
+        yield App.open(run_job, _words(overrides, settings), config_dir)
 
 
 def select(
     out: Folder, *overrides: str, config_dir: Folder | None = None, **settings: Any
 ) -> list[Ranking]:
     """As `offrl select`: compute the missing estimates, and rank each dataset's policies."""
-    with _ONE_AT_A_TIME, explained():
-        words = _words(overrides, settings | {"out": out})
-        sweep.estimate(App.open(run_job, words, config_dir), sys.stderr)
+    with session(overrides, settings | {"out": out}, config_dir) as app:
+        sweep.estimate(app, sys.stderr)
     return rank(OutFolder(Path(out).expanduser()))
 
 
-def _is_log(dataset: Any) -> bool:
+def is_log(dataset: Any) -> bool:
     if isinstance(dataset, str):
         return bool(Path(dataset).suffix) or os.sep in dataset
     return isinstance(dataset, Dataset | pd.DataFrame | os.PathLike)

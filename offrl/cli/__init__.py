@@ -11,7 +11,7 @@ from offrl.errors import OffrlError
 _TARGETS = {
     "out": "a sweep's folder",
     "file": "a log, in any format that offrl reads",
-    "policy": "a policy's file, or its trial's folder",
+    "policy": "a policy's file, its trial's folder, or module:function",
 }
 
 
@@ -44,12 +44,14 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     select.add_argument("settings", nargs="*", help="such as cluster=slurm or ope=[fqe,wis]")
     select.add_argument("--config-dir", help="a folder with estimators of your own")
     select.add_argument("--all", action="store_true", help="show every policy, not the first ten")
-    score = command("policies:score", "policy", "play a saved policy in a simulator")
-    score.add_argument("settings", nargs="*", help="env=NAME, and episodes=COUNT")
+    score = command("policies:score", "policy", "judge one policy on a log, or in a simulator")
+    score.add_argument(
+        "settings", nargs="*", help="log=FILE and its options, or env=NAME and episodes=COUNT"
+    )
     for own in (inspect, select, score):
         own.add_argument("--json", action="store_true")
     export = command("policies:export", "out", "write one policy as ONNX or safetensors")
-    export.add_argument("--trial", metavar="ID", help="by default, the first that select ranked")
+    export.add_argument("--trial", metavar="ID", help="by default, what select recommends")
     export.add_argument("--to", type=Path, required=True, metavar="policy.onnx")
 
     upload = command("dashboard:upload", "out", "copy a sweep's trials to wandb")

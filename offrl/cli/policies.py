@@ -2,12 +2,14 @@
 
 import json
 from argparse import Namespace
+from dataclasses import asdict
+from functools import partial
 
 import offrl
 from offrl.api.export import export_policy
-from offrl.cli.select import figure
+from offrl.api.score import Score
 from offrl.cli.words import keywords
-from offrl.errors import OffrlError
+from offrl.records.estimate import figure, in_own_words
 from offrl.records.folder import OutFolder
 
 
@@ -16,7 +18,13 @@ def export(args: Namespace) -> None:
 
 
 def score(args: Namespace) -> None:
-    if (given := keywords(args.settings)).keys() - {"episodes"} != {"env"}:
-        raise OffrlError("Give env=NAME, and if you wish episodes=COUNT.")
-    found = offrl.score(args.policy, **given)
-    print(json.dumps(vars(found)) if args.json else f"Mean return [95%]: {figure(found)}")
+    found = offrl.score(str(args.policy), **keywords(args.settings))
+    if args.json:
+        print(json.dumps(asdict(found), indent=2))
+    elif isinstance(found, Score):
+        shown = partial(figure, negated=found.is_cost)
+        print(f"Estimated {in_own_words(found.measures, found.is_cost)} [95%]: {shown(found)}")
+        print(f"The log itself: {shown(found.logged)}")
+        print(f"Trust is {found.trust}: {found.reason}.", *found.reasons, sep="\n")
+    else:
+        print(f"Mean return [95%]: {figure(found)}")

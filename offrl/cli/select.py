@@ -1,7 +1,6 @@
 """`offrl select`: the rankings as text."""
 
 import json
-import re
 from argparse import Namespace
 from dataclasses import asdict
 from functools import partial
@@ -10,9 +9,10 @@ import pandas as pd
 
 import offrl
 from offrl.errors import FailedTasksError
-from offrl.records.estimate import Interval
+from offrl.records.estimate import Interval, figure, in_own_words
 from offrl.records.folder import OutFolder
-from offrl.selection.ranking import Judged, Ranking, rank
+from offrl.selection.ranking import Ranking, rank
+from offrl.selection.verdict import Judged
 
 _SHOWN = 10
 
@@ -29,31 +29,21 @@ def select(args: Namespace) -> None:
         raise
 
 
-def figure(interval: Interval, negated: bool = False) -> str:
-    value, low, high = interval.value, interval.low, interval.high
-    if negated:
-        value, low, high = (None if each is None else 0 - each for each in (value, high, low))
-    if value is None:
-        return "no estimate"
-    form = ",.0f" if max(abs(each or 0) for each in (value, low, high)) >= 100 else ".3g"
-    return f"{value:{form}}" + ("" if low is None else f" [{low:{form}}, {high:{form}}]")
-
-
 def describe(ranking: Ranking, everything: bool = False) -> str:
     best, count = ranking.candidates[0], len(ranking.candidates)
-    shown, measures = partial(figure, negated=ranking.is_cost), ranking.measures
-    if ranking.is_cost:
-        measures = re.sub("return|reward", "cost", measures)
+    shown = partial(figure, negated=ranking.is_cost)
+    measures = in_own_words(ranking.measures, ranking.is_cost)
 
     def other(judged: Judged) -> str:
-        is_cost = ranking.is_cost and re.search("return|reward", judged.measures)
-        return f"{figure(judged, bool(is_cost))} {judged.trust}"
+        is_cost = in_own_words(judged.measures, ranking.is_cost) != judged.measures
+        return f"{figure(judged, is_cost)} {judged.trust}"
 
     rows = [
         {
             "policy": each.id,
             "algo": each.algo,
             "estimate [95%]": shown(each),
+            "saving" if ranking.is_cost else "gain": figure(each.gain or Interval(None)),
             "trust": each.trust,
             "discounted": shown(Interval(each.details.get("discounted", each.value))),  # type: ignore[arg-type]
             **{kind: other(judged) for kind, judged in each.others.items()},
@@ -69,6 +59,6 @@ def describe(ranking: Ranking, everything: bool = False) -> str:
             f"{shown(ranking.logged_discounted)}.",
             f"Trust in the first is {best.trust}: {best.reason}.",
             *ranking.verdict,
-            f"First: {best.policy}",
+            f"Recommended: {ranking.recommendation.policy}",
         ]
     )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from offrl.data.dataset import Dataset
+from offrl.data.regression import standard
 
 _PAIRS, _MOST_CELLS, _MOST_SETTINGS = 20_000, 10**7, 30
 _REMEMBERED = 0.3  # a correlation
@@ -23,14 +24,10 @@ def remembers(dataset: Dataset, lag: int) -> bool:
         np.nan_to_num(stored[at].astype(float)) for at in (first, rows, rows + lag)
     )
     changes = (later != start).any(0)
-    fixed = _standard(now[:, ~changes][:, :_MOST_SETTINGS])
+    fixed = standard(now[:, ~changes][:, :_MOST_SETTINGS])
     known = np.c_[np.ones(len(rows)), fixed, fixed**2]
     now, later = (
-        _standard(each - known @ np.linalg.lstsq(known, each)[0])
-        for each in (_standard(now[:, changes]), _standard(later[:, changes]))
+        standard(each - known @ np.linalg.lstsq(known, each)[0])
+        for each in (standard(now[:, changes]), standard(later[:, changes]))
     )
     return bool(((now * later).mean(0) > _REMEMBERED).any())
-
-
-def _standard(columns: np.ndarray) -> np.ndarray:
-    return (columns - columns.mean(0)) / np.maximum(columns.std(0), 1e-9)

@@ -142,6 +142,11 @@ class Spec:
         """The number of choices, or the length of an action vector."""
         return self.actions.size
 
+    def features_named(self, names: list[str] | None) -> Features:
+        """Its own, or those of plain numbers with these names."""
+        numbered = (f"observation_{index}" for index in range(self.obs_dim))
+        return self.features or Features(tuple(map(Feature, names or numbered)))
+
     def with_features(self, features: Features) -> "Spec":
         plain = features == Features(tuple(Feature(each.name) for each in features.columns))
         width = features.width(self.num_actions)

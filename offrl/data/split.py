@@ -5,9 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from offrl.data.dataset import Dataset
+from offrl.data.dataset import Dataset, concatenate
 
 Part = Literal["train", "test", "all"]
+_FEWEST_STRETCHES, _MOST_STRETCHES, _USUAL_STRETCH = 20, 1000, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,16 @@ class Parts:
             return self.train
         # With a separate test set, `whole` is the training set, and ten times the larger.
         return self.test if part == "test" else self.whole
+
+    def with_history(self, steps: int) -> "Parts":
+        """The same data, seen with at least so many earlier steps."""
+        spec = self.whole.spec
+        if steps <= spec.history:
+            return self
+        features = spec.features_named(self.whole.provenance.get("observation_names"))
+        spec = spec.with_features(replace(features, history=steps))
+        whole, train = (replace(each, spec=spec) for each in (self.whole, self.train))
+        return Parts(whole, train, self.test and replace(self.test, spec=spec))
 
 
 def take_episodes(dataset: Dataset, chosen: np.ndarray) -> Dataset:
@@ -44,8 +55,11 @@ def take_episodes(dataset: Dataset, chosen: np.ndarray) -> Dataset:
 def hold_out(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset | None]:
     """The episodes to train on, and a random share of the whole ones, at least one.
 
-    Nothing is held out of a dataset with fewer than two whole episodes.
+    Nothing is held out of a dataset with fewer than two whole episodes. Where nothing ends,
+    stretches of the histories take the place of episodes.
     """
+    if share and dataset.spec.rewards.per_step and len(dataset) >= _FEWEST_STRETCHES:
+        return _hold_out_stretches(dataset, share, seed)
     whole = np.flatnonzero(dataset.is_whole)
     count = min(max(1, round(share * len(whole))), len(whole) - 1)
     if not share or count < 1:
@@ -53,3 +67,17 @@ def hold_out(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Datase
     chosen = np.zeros(dataset.num_episodes, bool)
     chosen[np.random.default_rng(seed).choice(whole, count, replace=False)] = True
     return take_episodes(dataset, ~chosen), take_episodes(dataset, chosen)
+
+
+def _hold_out_stretches(dataset: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:
+    count = int(np.clip(len(dataset) // _USUAL_STRETCH, _FEWEST_STRETCHES, _MOST_STRETCHES))
+    taken = np.clip(round(share * count), 1, count - 1)
+    chosen = np.random.default_rng(seed).permutation(count) < taken
+    edges = len(dataset) * np.arange(count + 1) // count
+
+    def joined(own: np.ndarray) -> Dataset:
+        runs = edges[np.diff(own, prepend=False, append=False)].reshape(-1, 2)
+        sections = concatenate([dataset.section(start, stop) for start, stop in runs])
+        return replace(sections, provenance=dataset.provenance)
+
+    return joined(~chosen), joined(chosen)

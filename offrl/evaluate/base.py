@@ -26,12 +26,15 @@ class DatasetFacts(NamedTuple):
 
     spec: Spec
     has_probs: bool  # whether it holds the behaviour's probabilities
+    transitions: int  # roughly
 
 
 class ModelRequest(NamedTuple):
     learner: type[Learner]
     values: Tree  # its settings, with `steps`
     part: Part
+    remembers: bool = False  # whether it sees as many earlier steps as the log shows to matter
+    seed: int = 0  # added to the estimator's, to tell models that are otherwise the same
 
 
 @dataclass(frozen=True)

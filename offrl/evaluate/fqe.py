@@ -15,7 +15,6 @@ from offrl.archive import Arrays
 from offrl.checks import Tree
 from offrl.data.dataset import Dataset
 from offrl.data.spaces import Discrete, Spec
-from offrl.data.split import Part
 from offrl.evaluate.answers import Answered, answers
 from offrl.evaluate.base import Estimator, Problem
 from offrl.evaluate.logged import start_rows
@@ -155,10 +154,8 @@ class FittedQ(Estimator):
     def bytes_each(self, spec: Spec) -> int:
         return footprint(FQE, self.values | {"discount": 0, "horizon": 1}, spec).total
 
-    def estimate(
-        self, problem: Problem, candidates: Sequence[Agent], part: Part = "test"
-    ) -> Iterator[Estimate]:
-        dataset, members = problem.parts.named(part), problem.members(len(candidates))
+    def estimate(self, problem: Problem, candidates: Sequence[Agent]) -> Iterator[Estimate]:
+        dataset, members = problem.test, problem.members(len(candidates))
         given = [answers(each, dataset) for each in candidates]
         run = fqe_run(dataset, given, members, self.values, problem.discount, problem.protocol)
         problem.train(run)

@@ -13,7 +13,6 @@ import torch
 from offrl.data.dataset import Dataset
 from offrl.data.termination import Termination
 from offrl.evaluate.logged import leaving_rate, logged_return, poor_reward, start_rows
-from offrl.evaluate.support import Support
 from offrl.models.dynamics import Dynamics
 from offrl.nn import Members
 from offrl.records.estimate import Details, Estimate, Interval, Trust
@@ -21,7 +20,7 @@ from offrl.training import Agent
 from offrl.training.logged import SCALED, LoggedData
 
 _CALIBRATION_STEPS = 4096
-FITS_BELOW = 0.2  # the share of a step that a model may leave unexplained and still be used
+_FITS_BELOW = 0.2  # the share of a step that a model may leave unexplained and still be used
 
 
 @dataclass(frozen=True)
@@ -45,10 +44,8 @@ class World:
         dataset: Dataset,
         members: Members,
         rule: Termination,
-        support: Support | None = None,
     ) -> None:
         self.model, self.dataset, self.members, self.rule = model, dataset, members, rule
-        self.support = support  # makes unusual actions count as leaving the data too
         data = LoggedData([dataset], members, SCALED)
         self.reward_unit = float(data.reward_unit)
         self.offset = data.reward_shift / self.reward_unit
@@ -90,8 +87,6 @@ class World:
             expected = model.predict(obs, action)
             doubt = model.disagreement(expected, raw=False) / self.usual_disagreement
             excess = (doubt - 1).clamp(min=0).nan_to_num(1e3)
-            if self.support:
-                excess = excess + self.support.excess(raw, action)
             leaving = weight * (1 - (-leaving_rate(horizon) * excess).exp())
             weight, lost = weight - leaving, lost + leaving
             step = model.sample(obs, action, model.choose(expected, noise), self.rule, noise)
@@ -131,7 +126,7 @@ def model_estimate(rollouts: Rollouts, unexplained: float) -> Estimate:
     high = None if careful.high is None or plain.high is None else max(careful.high, plain.high)
     within = float(rollouts.within_data.mean())
     trust: Trust = "low"
-    if within > 0.5 and unexplained < FITS_BELOW:
+    if within > 0.5 and unexplained < _FITS_BELOW:
         trust = "high" if within > 0.9 and unexplained < 0.02 else "medium"
     details: Details = {
         "discounted": float(rollouts.discounted.mean()),

@@ -16,11 +16,17 @@ def logged_return(dataset: Dataset, discount: float, horizon: int | None = None)
     weight = float(discount) ** time * (time < (horizon or np.inf))
     returns = np.add.reduceat(dataset.rewards * weight, dataset.episode_starts)
     whole = dataset.is_whole
-    return Interval.of_mean(returns[whole if whole.any() else dataset.starts_at_reset])
+    known = returns[whole if whole.any() else dataset.starts_at_reset]
+    return Interval.of_mean(known) if len(known) else Interval(None)
 
 
 def start_rows(dataset: Dataset) -> np.ndarray:
-    """Where the first observation of each episode is stored. One joined midway has no start."""
+    """Where the first observation of each episode is stored. One joined midway has no start.
+
+    If none is known, any observation may be one.
+    """
+    if not dataset.starts_at_reset.any():
+        return dataset.observation_rows
     return dataset.observation_rows[dataset.episode_starts[dataset.starts_at_reset]]
 
 
@@ -39,7 +45,12 @@ def per_step(estimate: Estimate, steps: float, dataset: Dataset) -> Estimate:
     if not dataset.spec.rewards.per_step:
         return estimate
     ends = (None if each is None else each / steps for each in vars(estimate.interval).values())
-    # Steps of one history are not independent, so the log's interval is over long stretches.
+    return replace(
+        estimate, interval=Interval(*ends), measures=PER_STEP, logged=mean_reward(dataset)
+    )
+
+
+def mean_reward(dataset: Dataset) -> Interval:
+    """Steps of one history are not independent, so the interval is over long stretches."""
     stretches = np.array_split(dataset.rewards, min(len(dataset), _STRETCHES))
-    means = Interval.of_mean(np.array([each.mean(dtype=float) for each in stretches]))
-    return replace(estimate, interval=Interval(*ends), measures=PER_STEP, logged=means)
+    return Interval.of_mean(np.array([each.mean(dtype=float) for each in stretches]))

@@ -1,4 +1,4 @@
-"""The default estimator: the best model that the data allows or, failing any, FQE on all of it."""
+"""The default estimator: each candidate before the log's judge."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,45 +6,43 @@ from typing import Annotated
 
 from pydantic import Field
 
+from offrl.algos.clone import Clone
 from offrl.checks import Tree
-from offrl.data.spaces import Spec
-from offrl.evaluate.base import DatasetFacts, ModelRequest, Problem
-from offrl.evaluate.counted import CountedWorld
-from offrl.evaluate.fqe import FittedQ, FQEConfig, effective_horizon
-from offrl.evaluate.imagined import FITS_BELOW
-from offrl.evaluate.logged import per_step
-from offrl.evaluate.model import ModelRollouts, learned_world
-from offrl.evaluate.support import Support
-from offrl.models.density import DensityConfig, DensityLearner
+from offrl.evaluate.base import DatasetFacts, Estimator, ModelRequest, Problem
+from offrl.evaluate.judging.judge import Judge, as_actor
+from offrl.models.crossfit import CrossfitConfig
+from offrl.models.world import WorldLearner
 from offrl.records.estimate import Estimate
-from offrl.training import Agent
+from offrl.training import Agent, Count
 from offrl.training.settings import Values
+
+_FULL_SIZE, _LEAST_SHARE = 100_000, 0.3  # a smaller log gets fewer updates
 
 
 @dataclass(frozen=True)
-class Selector(ModelRollouts):
-    values: Annotated[Tree, Values(FQEConfig), Field(validation_alias="value")]
-    density: Annotated[Tree, Values(DensityConfig)]
+class Selector(Estimator):
+    rollouts: Annotated[int, Field(ge=2)]
+    horizon: Count | None
+    world: Annotated[Tree, Values(CrossfitConfig)]
+    clone: Annotated[Tree, Values(CrossfitConfig)]
+    recipe = 2
+    rolls_out = True
 
     def models(self, facts: DatasetFacts) -> dict[str, ModelRequest]:
-        clone = ModelRequest(DensityLearner, self.density, "all")
-        return super().models(facts) | {"density": clone}
+        share = min(1, max(_LEAST_SHARE, (facts.transitions / _FULL_SIZE) ** 0.5))
+        world, clone = (
+            each | {"steps": max(1, round(share * each["steps"]))}
+            for each in (self.world, self.clone)
+        )
+        return {
+            "picking": ModelRequest(WorldLearner, world, "train", remembers=True),
+            "vouching": ModelRequest(WorldLearner, world, "train", remembers=True, seed=2**32),
+            "clone": ModelRequest(Clone, clone, "train", remembers=True),
+        }
 
-    def bytes_each(self, spec: Spec) -> int:
-        return FittedQ(self.values).bytes_each(spec)
+    def judge(self, problem: Problem, untrained: bool = False) -> Judge:
+        return Judge(problem, self.rollouts, self.horizon, untrained)
 
     def estimate(self, problem: Problem, candidates: Sequence[Agent]) -> Iterator[Estimate]:
-        if counted := CountedWorld.if_it_fits(problem.parts.whole, problem.seed):
-            return self.play(counted, problem, candidates)
-        dataset = problem.parts.named("all")
-        support = Support(problem.models["density"], dataset, problem.members())
-        if (world := learned_world(problem, support)).unexplained < FITS_BELOW:
-            return self.play(world, problem, candidates)
-        horizon = effective_horizon(problem.discount, dataset)
-        values = FittedQ(self.values).estimate(problem, candidates, "all")
-        return (
-            per_step(
-                support.penalised(value, candidate, problem.discount, horizon), horizon, dataset
-            )
-            for value, candidate in zip(values, candidates, strict=True)
-        )
+        judge = self.judge(problem)
+        return (judge(as_actor(each)) for each in candidates)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from offrl.data.answerable import Answerable, answerable
 from offrl.data.arrays.values import counted, listed
 from offrl.data.coverage import Grid, count_pairs
 from offrl.data.dataset import Dataset
@@ -52,6 +53,7 @@ class Findings:
     tq: float | None
     random_return: float | None
     best_return: float | None
+    answerable: Answerable
     advice: Advice
     notes: list[str]
     unsettled: str | None
@@ -116,6 +118,7 @@ def inspect_log(
         tq=tq,
         random_return=random_return,
         best_return=best_return,
+        answerable=answerable(data),
         advice=advise(data.spec.actions.kind, tq, saco, bool(data.rewards.any())),
         notes=log.notes,
         unsettled=log.unsettled,
@@ -175,6 +178,7 @@ def describe(findings: Findings) -> str:
         ("Constant", listed(findings.constant_columns)),
         ("Actions", _actions_text(findings.actions)),
         ("Never taken", listed(findings.actions_never_taken)),
+        *_answers(findings),
         ("Coverage", f"{findings.unique_state_actions:,} unique state-action pairs"),
         ("TQ", _measure(findings.tq, "whole episodes, and a random and a best return")),
         ("SACo", _measure(findings.saco, "a reference dataset of the same task")),
@@ -186,6 +190,20 @@ def describe(findings: Findings) -> str:
         100, subsequent_indent=" " * 14, break_long_words=False, break_on_hyphens=False
     )
     return "\n".join(wrapper.fill(f"{title:14}{text}") for title, text in lines if text)
+
+
+def _answers(findings: Findings) -> list[tuple[str, str | None]]:
+    found = findings.answerable
+    past = "no earlier step helps to predict the next one"
+    if found.memory:
+        past = f"the last {counted(found.memory, 'step')} should be seen, to predict the next one"
+        past += f". Train with dataset.history={found.memory}" * (found.memory > findings.history)
+    return [
+        ("Variation", found.variation),
+        ("Memory", past if findings.horizon > 2 else None),
+        ("Cannot show", found.obstacle and f"any gain: {found.obstacle}"),
+        ("To log next", found.log_next),
+    ]
 
 
 def _earnings(findings: Findings) -> tuple[str, str]:

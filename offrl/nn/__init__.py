@@ -16,6 +16,7 @@ from offrl.nn.distributions import (
 )
 from offrl.nn.layers import MLP, Scaler, SoftBounds, Target, per_member
 from offrl.nn.members import Members, Stream
+from offrl.nn.mixture import Mixture
 from offrl.nn.optimizer import Adam
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "Gaussian",
     "Greedy",
     "Members",
+    "Mixture",
     "Scaler",
     "SoftBounds",
     "SquashedGaussian",

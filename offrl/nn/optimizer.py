@@ -14,11 +14,15 @@ class Adam(nn.Module):
     steps: Tensor
 
     def __init__(
-        self, weights: Iterable[nn.Parameter], lr: Tensor, weight_decay: float = 0
+        self,
+        weights: Iterable[nn.Parameter],
+        lr: Tensor,
+        weight_decay: float = 0,
+        fading_over: int | None = None,
     ) -> None:
-        """The decay is decoupled, as in AdamW."""
+        """The decay is decoupled, as in AdamW. The rate can fall to 0 over so many steps."""
         super().__init__()
-        self.weight_decay = weight_decay
+        self.weight_decay, self.fading_over = weight_decay, fading_over
         self.weights = list(weights)  # a plain list, since their network owns and saves them
         self.register_buffer("steps", torch.zeros(len(lr), device=lr.device))
         rates = [0.0] * len(lr) if lr.is_meta else lr.flatten().tolist()
@@ -32,10 +36,18 @@ class Adam(nn.Module):
                 entry = (index, span, weight.detach()[span], mean[span], square[span])
                 self.calls[rates[span.start]].append(entry)
 
+    @property
+    def has_faded(self) -> bool:
+        """It reads the device, so it is not for an update."""
+        return bool(self.fading_over and self.steps[0] >= self.fading_over)
+
     def minimize(self, loss: Tensor) -> None:
         """One step on a loss [M, ...]: the mean over samples, summed over members."""
         total = loss.reshape(len(loss), -1).mean(1).sum()
         gradients = [each.contiguous() for each in torch.autograd.grad(total, self.weights)]
+        share: Tensor | float = 1
+        if self.fading_over and not self.steps.is_meta:  # where a rate must be a plain number
+            share = (1 - self.steps[0] / self.fading_over).clamp(min=0)
         self.steps += 1
         for rate, entries in self.calls.items():
             indices, spans, weights, means, squares = zip(*entries, strict=True)
@@ -46,7 +58,7 @@ class Adam(nn.Module):
                 squares,
                 [],
                 [self.steps[0]] * len(entries),
-                lr=rate,
+                lr=rate * share,
                 beta1=0.9,
                 beta2=0.999,
                 weight_decay=self.weight_decay,

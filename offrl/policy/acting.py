@@ -32,9 +32,11 @@ class Policy:
         observation_names: list[str] | None = None,
         reward_unit: float | None = None,
         value_offset: float = 0,
+        held_out: dict[str, Any] | None = None,
     ) -> None:
+        self.held_out = held_out  # the `share` and `seed` of the episodes that it never saw
         self.agent, self.spec, self.observation_names = agent, agent.spec, observation_names
-        self.features = rows.features_of(agent.spec, observation_names)
+        self.features = agent.spec.features_named(observation_names)
         self.codes = rows.Codes(self.features)
         self._reward_unit, self._value_offset = reward_unit, value_offset
         self._stream = agent.members.stream("acting")
@@ -127,6 +129,5 @@ def load_policy(
     """
     file = Path(path) / "policy.safetensors" if Path(path).is_dir() else Path(path)
     loaded, info = load_agent(file, Members([seed]), agent)
-    return Policy(
-        loaded, info.get("observation_names"), info.get("reward_unit"), info.get("value_offset", 0)
-    )
+    known = info.keys() & {"observation_names", "reward_unit", "value_offset", "held_out"}
+    return Policy(loaded, **{key: info[key] for key in known})

@@ -21,6 +21,7 @@ from offrl.training import Agent
 from offrl.training.settings import checked, declared
 
 _BEHAVIOURS = {
+    "clone": "offrl.algos.clone:Clone",
     "sac": "offrl.algos.continuous.sac:SAC",
     "imported": "offrl.policy.imported:ImportedActor",
 }

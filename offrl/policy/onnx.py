@@ -17,11 +17,21 @@ from offrl.data.features import Feature, Features
 from offrl.data.spaces import Box, Discrete
 from offrl.errors import OffrlError
 from offrl.files import atomic
-from offrl.nn import Categorical
+from offrl.nn import Categorical, Stream
 from offrl.policy.acting import Policy
 from offrl.policy.rows import UNKNOWN, vocabulary
 
 _ML = "ai.onnx.ml"
+
+
+class _Dice(Stream):
+    """Leaves the draws to the runtime."""
+
+    def uniform(self, *shape: int) -> Tensor:
+        return torch.rand_like(self.state.new_zeros(1, *shape)).clamp(1e-7, 1 - 1e-7)
+
+    def normal(self, *shape: int) -> Tensor:
+        return torch.randn_like(self.state.new_zeros(1, *shape))
 
 
 class _Deployed(nn.Module):
@@ -39,9 +49,7 @@ class _Deployed(nn.Module):
         if self.spec.masked:
             valid = valid & (codes[:, -space.size :].sum(-1) > 0)
         choice = agent.on_raw(codes[None])
-        taken = choice.mode[0]
-        if isinstance(choice, Categorical):
-            taken = (choice.logits - (-torch.rand_like(choice.logits).log()).log()).argmax(-1)[0]
+        taken = choice.sample(_Dice(codes))[0]
         answer = {"position": taken}
         if isinstance(space, Box):
             low, high = (

@@ -10,15 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from offrl.data.features import ANSWERS, BLANK_NUMBERS, BLANKS, Feature, Features, split_list
-from offrl.data.spaces import Spec
 from offrl.errors import OffrlError, unknown
 
 UNKNOWN = -1.0  # the position of a word that is not among the categories
-
-
-def features_of(spec: Spec, names: list[str] | None) -> Features:
-    numbered = (f"observation {index}" for index in range(spec.obs_dim))
-    return spec.features or Features(tuple(map(Feature, names or numbered)))
 
 
 def vocabulary(column: Feature, features: Features) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """What an estimator says of one candidate, and its file."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -28,6 +29,10 @@ class Interval:
     low: float | None = None
     high: float | None = None
 
+    @property
+    def half_width(self) -> float:
+        return 0 if self.low is None or self.high is None else (self.high - self.low) / 2
+
     @staticmethod
     def around(value: float, standard_error: float, samples: float) -> "Interval":
         if samples < 2:
@@ -49,6 +54,7 @@ class Estimate:
     details: Details = field(default_factory=dict)
     measures: str = "discounted return"
     logged: Interval | None = None  # what the log itself has of that
+    gain: Interval | None = None  # over the log's clone, from the selector
 
 
 class EstimateRecord(BaseModel):
@@ -64,6 +70,10 @@ class EstimateRecord(BaseModel):
     details: Details
     higher_is_better: bool
     is_cost: bool = False  # the log's rewards are negated costs
+    # These three are the selector's.
+    gain: Interval | None = None
+    clones: list[str] = []  # the one that varies as the log does, and its likeliest action
+    discrete: bool = False
 
 
 def read_estimates(out: OutFolder) -> dict[Candidate, EstimateRecord]:
@@ -74,3 +84,18 @@ def read_estimates(out: OutFolder) -> dict[Candidate, EstimateRecord]:
         for key, file in files.items()
         if file.exists()
     }
+
+
+def figure(interval: Interval, negated: bool = False) -> str:
+    """As people read it."""
+    value, low, high = interval.value, interval.low, interval.high
+    if negated:
+        value, low, high = (None if each is None else 0 - each for each in (value, high, low))
+    if value is None:
+        return "no estimate"
+    form = ",.0f" if max(abs(each or 0) for each in (value, low, high)) >= 100 else ".3g"
+    return f"{value:{form}}" + ("" if low is None else f" [{low:{form}}, {high:{form}}]")
+
+
+def in_own_words(measures: str, is_cost: bool) -> str:
+    return re.sub("return|reward", "cost", measures) if is_cost else measures

@@ -8,6 +8,11 @@ from offrl.files import check_version, read_json, write_text
 
 RESULTS_VERSION = 1
 Status = Literal["done", "failed", "missing"]
+CLONES = {"sample": "log.clone", "argmax": "log.likeliest"}  # the selector's own, by how they act
+
+
+def is_clone(name: str) -> bool:
+    return name.partition("-")[0] in CLONES.values()
 
 
 def read_record(file: Path, latest: int = RESULTS_VERSION) -> Any:
@@ -32,7 +37,9 @@ class OutFolder:
         return self.path.joinpath("trials", name)
 
     def policy(self, name: str, step: int | None = None) -> Path:
-        """A trial's final policy, or its snapshot at a step."""
+        """A trial's final policy, its snapshot at a step, or one of the selector's clones."""
+        if is_clone(name):
+            return self.path.joinpath("clones", name, "policy.safetensors")
         file = "policy" if step is None else f"snapshots/{step}"
         return self.trial(name) / f"{file}.safetensors"
 

@@ -52,8 +52,17 @@ class Planner:
         """Each with its settings under `estimators.`. Configs that come to one trial count once."""
         return dict(map(self._trial, configs))
 
-    def _trial(self, tree: Tree) -> tuple[TrialTask, Tree]:
+    def judge(self, tree: Tree) -> EstimateTask:
+        """The selector's task for a config's dataset. Its algorithm plays no part."""
         config = check(TrialConfig, tree)
+        view, env, shown, horizon = self._view(config)
+        _need_rewards("Scoring on a log", view["spec"])
+        shared, (named,) = estimators(with_discount(config.estimators, horizon), ["selector"])
+        episodes = _episodes(config, env, shown)
+        return EstimateTask.of_log(view, episodes, named, shared.seeds[0], shared.discount)
+
+    def _view(self, config: TrialConfig) -> tuple[Tree, Environment | None, Flat, int]:
+        """The fields of a task on its dataset, its simulator, its settings and its horizon."""
         name, options = config.env.name, dict(config.env.model_extra or {})
         env = self._once(
             lambda: None if name == "none" else Environment.pinned(name, dict(options)),
@@ -63,15 +72,21 @@ class Planner:
         dataset, spec, env, shown = self._dataset(config, env)
         follows = config.follow_horizon and env is None
         horizon = dataset.horizon if follows and isinstance(dataset, LogTask) else 0
+        held_out = (
+            None if dataset.test_set else HeldOut(config.dataset.held_out, config.dataset.seed)
+        )
+        shown |= {"dataset.held_out": held_out.share} if held_out else {}
+        view: Tree = {"dataset": dataset, "spec": spec, "held_out": held_out}
+        return view | {"protocol": config.protocol, "seed": config.seed}, env, shown, horizon
+
+    def _trial(self, tree: Tree) -> tuple[TrialTask, Tree]:
+        config = check(TrialConfig, tree)
+        view, env, shown, horizon = self._view(config)
+        name, options, spec = config.env.name, dict(config.env.model_extra or {}), view["spec"]
         decisive = (config.algo, config.steps, horizon, spec.to_json())
         algo = self._once(lambda: self._algorithm(config, spec, horizon), *decisive)
         shared = with_discount(config.estimators, horizon)
 
-        held_out = (
-            None if dataset.test_set else HeldOut(config.dataset.held_out, config.dataset.seed)
-        )
-        view: Tree = {"dataset": dataset, "spec": spec, "held_out": held_out}
-        view |= {"protocol": config.protocol, "seed": config.seed}
         models = {}
         for key, _, learner in ALGORITHMS.find(algo.name, algo.target).pretrained:
             request = ModelRequest(learner or MODELS.find(key), algo.values[key], "train")
@@ -79,7 +94,6 @@ class Planner:
 
         if env and env.content:
             options["content"] = env.content
-        shown |= {"dataset.held_out": held_out.share} if held_out else {}
         flat = {
             "env": options.pop("id", name),
             "dataset": config.dataset.name,
@@ -93,7 +107,6 @@ class Planner:
             **flatten({"algo": algo.values | algo.origin, "evaluation": vars(config.evaluation)}),
             **flatten(options, "env."),
         }
-        limit = env.time_limit if env else shown.get("dataset.time_limit")
         trial = TrialTask(
             **view,
             learner=algo,
@@ -104,11 +117,16 @@ class Planner:
             evaluation=config.evaluation,
             config=flat,
             estimators={key: shared[key] for key in _shared_keys()},
-            episodes=Episodes(config.env.termination, limit),
+            episodes=_episodes(config, env, shown),
         )
         # So that a report never pools it with a trial whose inputs came from earlier code.
-        if raised := trial.raised - (algo.recipe - 1):
-            trial.config["recipe"] = 1 + raised
+        # The counts stay apart, so that all algorithms on one dataset still share a ranking.
+        earlier = {
+            "recipe": trial.recipe - 1,
+            "dataset.recipes": trial.dataset.raised,
+            "algo.recipes": sum(each.raised - trial.dataset.raised for each in models.values()),
+        }
+        trial.config.update({key: 1 + raised for key, raised in earlier.items() if raised})
         return trial, shared
 
     def _algorithm(self, config: TrialConfig, spec: Spec, horizon: int) -> Named:
@@ -166,6 +184,12 @@ class Planner:
 
         dataset, shown = self._once(plan, given, config.behaviour, config.time_limits, env)
         return dataset, env.spec, env, dict(shown)
+
+
+def _episodes(config: TrialConfig, env: Environment | None, shown: Flat) -> Episodes:
+    return Episodes(
+        config.env.termination, env.time_limit if env else shown.get("dataset.time_limit")
+    )
 
 
 def _fitting(config: AlgoConfig, spec: Spec) -> type[Agent]:
@@ -237,12 +261,13 @@ def plan_estimates(trees: dict[TrialTask, Tree], names: Sequence[str]) -> list[E
         for name in (name for name in names if name in ESTIMATORS.keys() - {"distance"}):
             _need_rewards(f"The estimator {name}", trial.spec)
         discounts[trial.dataset] = max(discounts[trial.dataset], shared.discount)
-    return [
+    tasks = (
         task
         for trial, (shared, chosen) in settings.items()
         for named in chosen
         for task in EstimateTask.plan(trial, named, shared.seeds, discounts[trial.dataset])
-    ]
+    )
+    return list(dict.fromkeys(tasks))  # a dataset's trials share their clones
 
 
 def train_once(trials: Sequence[TrialTask], finished: Sequence[TrialTask]) -> list[TrialTask]:

@@ -1,15 +1,20 @@
 """A sweep from start to end: plan it, check it, run its waves, and report."""
 
 import json
+import math
 from collections.abc import Sequence
 from contextlib import closing
 from functools import cache
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, cast
+
+import torch
 
 from offrl import archive
 from offrl.checks import Tree
 from offrl.errors import DamagedFileError, FailedTasksError, OffrlError
+from offrl.evaluate.judging.judge import Judge
+from offrl.evaluate.selector import Selector
 from offrl.files import writing
 from offrl.records.folder import OutFolder
 from offrl.records.plan import planned_trials, record_plan
@@ -18,6 +23,7 @@ from offrl.runs.config.app import App
 from offrl.runs.config.expander import WHOLE_SWEEP, flatten
 from offrl.runs.config.grid import expand
 from offrl.runs.jobs.dry_run import describe_plan
+from offrl.runs.jobs.launcher import Launcher
 from offrl.runs.jobs.local import Local
 from offrl.runs.jobs.slurm import Slurm
 from offrl.runs.jobs.waves import Wave
@@ -27,7 +33,7 @@ from offrl.runs.stages.estimate import EstimateTask
 from offrl.runs.stages.stored import finished_trials, record_trials
 from offrl.runs.stages.task import Task
 from offrl.runs.stages.trial import TrialTask
-from offrl.runs.stages.workbench import Places
+from offrl.runs.stages.workbench import Places, Workbench
 from offrl.runs.tracking import try_upload
 
 _FAILURES_SHOWN = 10
@@ -63,6 +69,20 @@ def estimate(app: App, messages: TextIO) -> None:
     _run(app, trees, [*app.options.ope, "selector"], store, messages)
 
 
+def judge(app: App, untrained: bool) -> Judge:
+    """Of the app's one log. Its models are trained if the store lacks them."""
+    (tree,), places = expand(app), Places(OutFolder(app.options.out), app.options.store)
+    task = Planner(app.keys).judge(tree)
+    missing, done = places.needed(task.inputs.values())
+    _verify(missing, done, places)
+    with closing(_launcher(app)) as launcher:
+        _work(missing, launcher, places)
+    for each in (each for each in missing if not places.done(each)):
+        raise OffrlError(f"{each.id} failed: {places.out.failure_message(each.id)}")
+    bench = Workbench(places, torch.device("cpu"), 1, math.inf, lambda _: None)
+    return cast(Selector, task.method).judge(task.problem(bench), untrained)
+
+
 def _run(
     app: App, trees: dict[TrialTask, Tree], estimators: list[str], store: Path, messages: TextIO
 ) -> None:
@@ -71,8 +91,7 @@ def _run(
     left = [trial for trial in trials if not places.done(trial)]
     earlier = finished_trials(places.out)[0] if any(trial.env for trial in left) else []
     missing, done = places.needed([*train_once(left, earlier), *trials, *estimates])
-    on_slurm = "SlurmLauncher" in app.config.hydra.launcher._target_
-    with closing((Slurm if on_slurm else Local)(app)) as launcher:
+    with closing(_launcher(app)) as launcher:
         finished = len(trials) - len(left)
         print(f"{len(trials)} trials, {finished} already done", file=messages, flush=True)
         if app.options.dry_run:
@@ -82,17 +101,25 @@ def _run(
         configs = {trial.id: trial.config for trial in trials}
         plan = record_plan(places.out, configs, {task.id: task.candidate for task in estimates})
         record_trials(plan, trials, store)
-        with writing(store):
-            store.mkdir(parents=True, exist_ok=True)
-        launcher.workers_for = sorted({code for task in missing for code in task.outside_code()})
-        for task in missing:
-            places.out.failure(task.id).unlink(missing_ok=True)  # it gets another chance
-        for stage in STAGES:
-            wave = [task for task in missing if task.stage == stage]
-            if wave := [task for task in wave if not places.inherit_failure(task)]:
-                Wave(wave, launcher, places).run()
+        _work(missing, launcher, places)
     try_upload(places.out, app.options.wandb, list(configs))
     _conclude(trials, estimates, places, messages)
+
+
+def _launcher(app: App) -> Launcher:
+    return (Slurm if "SlurmLauncher" in app.config.hydra.launcher._target_ else Local)(app)
+
+
+def _work(missing: list[Task], launcher: Launcher, places: Places) -> None:
+    with writing(places.store):
+        places.store.mkdir(parents=True, exist_ok=True)
+    launcher.workers_for = sorted({code for task in missing for code in task.outside_code()})
+    for task in missing:
+        places.out.failure(task.id).unlink(missing_ok=True)  # it gets another chance
+    for stage in STAGES:
+        wave = [task for task in missing if task.stage == stage]
+        if wave := [task for task in wave if not places.inherit_failure(task)]:
+            Wave(wave, launcher, places).run()
 
 
 def _verify(missing: list[Task], done: list[Task], places: Places) -> None:
@@ -119,7 +146,7 @@ def _conclude(
     print(f"{len(trials) - len(failed)} done, {len(failed)} failed", file=messages)
     counts = [f"{len(failed)} of {len(trials)} trials"] if failed else []
     if unfinished := [
-        each for each in estimates if places.done(each.trial) and not places.done(each)
+        each for each in estimates if not places.done(each) and each.trial not in failed
     ]:
         counts.append(f"{len(unfinished)} of {len(estimates)} estimates")
     for task in [*failed, *unfinished][:_FAILURES_SHOWN]:

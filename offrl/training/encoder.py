@@ -101,6 +101,13 @@ def _limits(column: Feature) -> list[float]:
     return [low, high, (high - low) / 4 or abs(low) or 1.0]
 
 
+def beyond_limits(number: np.ndarray, column: Feature) -> np.ndarray:
+    """Undoes the drawing in of far values."""
+    low, high, softness = _limits(column)
+    excess = number - (inside := number.clip(low, high))
+    return inside + np.sign(excess) * softness * np.expm1(np.abs(excess) / softness)
+
+
 class Observations:
     """Those of some datasets, end to end on a device. Earlier steps are looked up, not copied."""
 

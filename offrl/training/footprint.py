@@ -60,7 +60,9 @@ class _AnyData(Buffer):
         batch = super().take(index)
         answer = batch.reward.new_empty(*index.shape, self.spec.num_actions)
         following = answer if self.answered else batch.action
-        return batch._replace(next_action=following, return_to_go=batch.reward)
+        return batch._replace(
+            next_action=following, return_to_go=batch.reward, closing=batch.terminated
+        )
 
 
 _measured: dict[tuple[type, Spec, str], Footprint] = {}

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from offrl.data.dataset import Dataset
+from offrl.data.lengths import closing
 from offrl.errors import OffrlError
 from offrl.nn import Members
 from offrl.training.encoder import Observations, join, unit_actions
@@ -85,7 +86,7 @@ def _columns(
     dataset: Dataset, needs: Needs, discount: float, protocol: Protocol
 ) -> dict[str, np.ndarray]:
     """The per-step values of the steps that a learner can use."""
-    action, last = unit_actions(dataset), dataset.episode_ends - 1
+    action = unit_actions(dataset)
     if shift := dataset.spec.rewards.shift * protocol.rescale_rewards:
         dataset = replace(dataset, rewards=dataset.rewards.astype(float) - shift)
     terminated = dataset.terminated | (dataset.truncated & (protocol.time_limits == "terminal"))
@@ -95,21 +96,33 @@ def _columns(
         "reward": dataset.rewards.astype(np.float32),
         "terminated": terminated,
     }
-    usable = np.ones(len(dataset), bool)
-    if needs == "next_obs":
-        usable = dataset.has_successor | terminated
-    elif needs == "next_action":
-        usable[last] = terminated[last]
+    if needs == "next_action":
         columns[needs] = np.roll(action, -1, axis=0)
     elif needs == "return_to_go":
-        usable = dataset.finished.repeat(dataset.episode_lengths)
         columns[needs] = dataset.returns_to_go(discount).astype(np.float32)
+    elif needs == "closing":
+        columns[needs] = closing(dataset)
+    usable = usable_steps(replace(dataset, terminated=terminated), needs)
     if not usable.any():
         raise OffrlError(
             f"This algorithm needs each step's {needs.replace('_', ' ')}, and no step of the "
             "dataset has one. Use a dataset with longer or finished episodes."
         )
     return {name: column[usable] for name, column in columns.items()}
+
+
+def usable_steps(dataset: Dataset, needs: Needs) -> np.ndarray:
+    """[N] true where the log holds what is needed."""
+    usable, last = np.ones(len(dataset), bool), dataset.episode_ends - 1
+    if needs == "next_obs":
+        usable = dataset.has_successor
+    elif needs == "next_action":
+        usable[last] = dataset.terminated[last]
+    elif needs == "return_to_go":
+        usable = dataset.finished.repeat(dataset.episode_lengths)
+    elif needs == "closing":
+        usable = dataset.has_successor | closing(dataset)
+    return usable
 
 
 def _offsets(sizes: dict[Any, int]) -> dict[Any, int]:

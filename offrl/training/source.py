@@ -10,7 +10,7 @@ from offrl.data.spaces import Encoding, Spec
 from offrl.nn import Members, Scaler
 
 # What a learner must know about a step. Steps for which it is unknown are never drawn.
-Needs = Literal["action", "next_obs", "next_action", "return_to_go"]
+Needs = Literal["action", "next_obs", "next_action", "return_to_go", "closing"]
 _ABSENT = torch.empty(0)
 _CHUNK = 2048
 
@@ -21,9 +21,10 @@ class Batch(NamedTuple):
     reward: Tensor  # [M, B]
     next_obs: Tensor
     terminated: Tensor  # [M, B] true where nothing is to be bootstrapped
-    # These two are there for a learner that needs them.
+    # These are there for a learner that needs them.
     next_action: Tensor = _ABSENT
     return_to_go: Tensor = _ABSENT
+    closing: Tensor = _ABSENT  # [M, B] true where an episode's time is up
 
 
 class Summary(NamedTuple):

@@ -15,6 +15,10 @@ from offrl.data.arrays.values import counted
 from offrl.data.spaces import Discrete, Spec
 from offrl.errors import OffrlError
 
+_SHUFFLED = (
+    0.4  # the share of rows that lead elsewhere than to the next, beyond which none is in order
+)
+
 
 class Assembled(NamedTuple):
     fields: dict[str, Any]
@@ -64,6 +68,7 @@ def assemble(steps: Steps, declared: Declared) -> Assembled:
     last[ends.rows] = True
     # Where rows are missing from the log, the episode is cut and then joined midway.
     gaps = ~last & (np.r_[order.skipped[1:] > 0, False] if jumps is None else jumps)
+    shuffled = jumps is not None and gaps.sum() > max(10, _SHUFFLED * (~last).sum())
     stops = np.flatnonzero(last | gaps) + 1
     starts = np.r_[0, stops[:-1]]
     finals = (seen if successors is None else successors)[stops - 1]
@@ -84,11 +89,20 @@ def assemble(steps: Steps, declared: Declared) -> Assembled:
         "terminated": terminated,
         "truncated": truncated,
         "episode_ends": stops,
-        "starts_at_reset": np.r_[True, last[:-1]][starts] & (order.skipped[starts] == 0),
+        "starts_at_reset": np.r_[True, last[:-1]][starts]
+        & (order.skipped[starts] == 0)
+        & (not shuffled),
         "has_final_observation": has_final,
         "action_probs": None if probs is None else np.array(probs[order.rows]),
     }
-    notes += _boundary_notes(gaps, jumps, ends.rows, truncated)
+    if shuffled:
+        notes.append(
+            f"The rows are not in order: {gaps.sum():,} do not lead to the next. Policies can "
+            "learn from them, but the episodes' starts and returns are unknown. Add columns for "
+            "the episode and the step."
+        )
+    else:
+        notes += _boundary_notes(gaps, jumps, ends.rows, truncated)
     return Assembled(fields, notes, ends.unsettled, allows)
 
 

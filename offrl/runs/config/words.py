@@ -8,7 +8,15 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
-_PATHS = {"dataset.path", "dataset.test_path", "out", "store", "env.data", "behaviour.policies"}
+_PATHS = {
+    "dataset.path",
+    "dataset.test_path",
+    "log",
+    "out",
+    "store",
+    "env.data",
+    "behaviour.policies",
+}
 
 
 def quoted(text: object) -> str:

@@ -1,20 +1,23 @@
 """An estimate of one policy from the data alone. No simulator is involved."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 
+from offrl.algos.clone import Acting
 from offrl.checks import Tree
+from offrl.data.answerable import UNORDERED, starts_unknown
 from offrl.errors import OffrlError
 from offrl.evaluate.base import ESTIMATORS, DatasetFacts, Episodes, Estimator, Problem
 from offrl.files import write_json
 from offrl.nn import Members
-from offrl.policy.file import load_agent
+from offrl.policy.file import load_agent, save_policy
 from offrl.records.estimate import Estimate, EstimateRecord
+from offrl.records.folder import CLONES
 from offrl.records.plan import Candidate
 from offrl.runs.stages.model import ModelTask, OnDataset, open_parts
 from offrl.runs.stages.task import Cost, Input, Named, Note
@@ -35,33 +38,49 @@ def _built(named: Named) -> Estimator:
 class EstimateTask(OnDataset):
     stage = "estimate"
 
-    trial: Input[TrialTask]
+    trial: Input[TrialTask] | None  # None for the selector's clone of the log
     step: int | None  # of a snapshot, or None for the final policy
+    acting: Acting = "sample"  # of that clone
     estimator: Note[Named]
     discount: float
+    episodes: Note[Episodes]
     others: Note[dict[str, Input[ModelTask]]]
 
     @classmethod
+    def of_log(
+        cls, view: Tree, episodes: Episodes, named: Named, seed: int, discount: float
+    ) -> Self:
+        """With the models that the estimator needs on this view of a dataset, and no trial yet."""
+        estimator, dataset, spec = _built(named), view["dataset"], view["spec"]
+        transitions = dataset.bytes // (4 * spec.stored_dim + 20)
+        requests = estimator.models(DatasetFacts(spec, dataset.has_probs, transitions))
+        protocol = SCALED if estimator.rolls_out else view["protocol"]
+        view = view | {"seed": _SEED_OFFSET + seed, "protocol": protocol}
+        return cls(
+            **view,
+            trial=None,
+            step=None,
+            estimator=named,
+            discount=discount,
+            episodes=episodes if estimator.rolls_out else Episodes(),
+            others={role: ModelTask.plan(request, view) for role, request in requests.items()},
+        )
+
+    @classmethod
     def plan(cls, trial: TrialTask, named: Named, seeds: list[int], discount: float) -> list[Self]:
-        """One task a seed and policy."""
-        estimator, tasks = _built(named), []
-        requests = estimator.models(DatasetFacts(trial.spec, trial.dataset.has_probs))
-        protocol = SCALED if estimator.rolls_out else trial.protocol
-        for seed in seeds if estimator.seeded else seeds[:1]:
-            view: Tree = trial.view | {"seed": _SEED_OFFSET + seed, "protocol": protocol}
-            models = {role: ModelTask.plan(request, view) for role, request in requests.items()}
-            tasks += [
-                cls(
-                    **view,
-                    trial=trial,
-                    step=step,
-                    estimator=named,
-                    discount=discount,
-                    others=models,
-                )
-                for step in [*trial.snapshots, None]
-            ]
+        """One task a seed and policy. The selector also judges its two clones."""
+        policies: list[Tree] = [{"trial": trial, "step": step} for step in [*trial.snapshots, None]]
+        policies += [{"acting": each} for each in get_args(Acting) if named.name == "selector"]
+        tasks = []
+        for seed in seeds if _built(named).seeded else seeds[:1]:
+            shared = cls.of_log(trial.view, trial.episodes, named, seed, discount)
+            fields = {name: getattr(shared, name) for name in cls.model_fields}
+            tasks += [cls(**fields | policy) for policy in policies]
         return tasks
+
+    def clone(self, acting: Acting) -> str:
+        """The name of the selector's clone."""
+        return f"{CLONES[acting]}-{self.others['clone'].id[-12:]}"
 
     @property
     def name(self) -> str:
@@ -69,7 +88,8 @@ class EstimateTask(OnDataset):
 
     @property
     def candidate(self) -> Candidate:
-        return Candidate(self.trial.id, self.step, self.name, self.seed - _SEED_OFFSET)
+        name = self.trial.id if self.trial else self.clone(self.acting)
+        return Candidate(name, self.step, self.name, self.seed - _SEED_OFFSET)
 
     @cached_property
     def method(self) -> Estimator:
@@ -79,7 +99,7 @@ class EstimateTask(OnDataset):
         # The settings of its models count through those inputs.
         values = self.estimator.essential(type(self.method))
         own = {key: value for key, value in values.items() if key not in self.others}
-        episodes = vars(self.trial.episodes) if self.method.rolls_out else {}
+        episodes = vars(self.episodes) if self.method.rolls_out else {}
         return (
             own | episodes | super().identity() | {"estimator": self.name} | self.estimator.origin
         )
@@ -93,33 +113,44 @@ class EstimateTask(OnDataset):
     def pack_key(self) -> Any:
         # Candidates of any algorithm share a pack, since they are only asked for their actions.
         shared = [self.dataset, *self.others.values()]
-        return self.identity() | {"step": None}, [task.id for task in shared]
+        return self.identity() | {"step": None, "acting": None}, [task.id for task in shared]
 
     def cost(self) -> Cost:
         spec, size = self.spec, self.dataset.bytes
         answered = size * spec.num_actions // (spec.obs_dim + spec.num_actions)
         answered //= 1 if self.method.rolls_out else 10
+        answered *= self.name != "selector"  # which asks only about the steps that it plays
         device = self.method.bytes_each(spec) + answered
         return Cost(4096, device, 2 * answered, shared={self.dataset.id: size})
 
-    @classmethod
-    def run(cls, tasks: Sequence[Self], bench: Workbench) -> None:
-        first = tasks[0]
-
+    def problem(self, bench: Workbench, pack: Sequence[Self] = ()) -> Problem:
         def train(run: Any) -> None:
-            list(bench.train(run, tasks))
+            list(bench.train(run, pack))
 
-        problem = Problem(
-            parts=open_parts([first], bench.places)[0],
-            discount=first.discount,
-            protocol=first.protocol,
-            episodes=first.trial.episodes if first.method.rolls_out else Episodes(),
-            seed=first.seed,
+        return Problem(
+            parts=open_parts([self], bench.places)[0],
+            discount=self.discount,
+            protocol=self.protocol,
+            episodes=self.episodes,
+            seed=self.seed,
             device=bench.device,
-            models={role: task.load(bench) for role, task in first.others.items()},
+            models={role: task.load(bench) for role, task in self.others.items()},
             train=train,
             watch=bench.watch,
         )
+
+    @classmethod
+    def run(cls, tasks: Sequence[Self], bench: Workbench) -> None:
+        first, problem = tasks[0], tasks[0].problem(bench, tasks)
+        for task in (task for task in tasks if not task.trial):
+            save_policy(
+                bench.places.out.policy(task.candidate.trial),
+                problem.models["clone"],
+                0,
+                task.others["clone"].learner.values | {"act": task.acting},
+                observation_names=problem.parts.whole.provenance.get("observation_names"),
+                held_out=task.held_out and vars(task.held_out),
+            )
         estimates = first.method.estimate(problem, _Candidates(tasks, bench))
         for task, estimate in zip(tasks, estimates, strict=True):
             if not isinstance(estimate, Estimate):
@@ -127,6 +158,9 @@ class EstimateTask(OnDataset):
             if not bench.places.settled(task):  # its training may have diverged
                 if not np.isfinite([each or 0 for each in vars(estimate.interval).values()]).all():
                     raise OffrlError(f"{first.name} gave {estimate.interval}, which is not finite.")
+                if "return" in estimate.measures and starts_unknown(problem.parts.whole):
+                    estimate = replace(estimate, trust="low", reason=UNORDERED)
+                clones = [*map(task.clone, get_args(Acting))] if task.name == "selector" else []
                 record = EstimateRecord(
                     **asdict(estimate),
                     discount=first.discount,
@@ -134,6 +168,8 @@ class EstimateTask(OnDataset):
                     held_out=problem.parts.test is not None,
                     higher_is_better=first.method.higher_is_better,
                     is_cost=problem.parts.train.spec.rewards.kind == "cost",
+                    clones=clones,
+                    discrete=task.spec.actions.kind == "discrete",
                 )
                 write_json(bench.places.outputs(task)[0], record.model_dump())
 
@@ -151,5 +187,5 @@ class _Candidates(Sequence[Agent]):
     def __getitem__(self, index: Any) -> Any:
         self.bench.watch()
         task, members = self.tasks[index], Members([0], self.bench.device)
-        file = self.bench.places.out.policy(task.trial.id, task.step)
-        return load_agent(file, members, task.trial.kind)[0]
+        file = self.bench.places.out.policy(task.candidate.trial, task.step)
+        return load_agent(file, members, task.trial.kind if task.trial else None)[0]

@@ -11,6 +11,8 @@ from torch import nn
 
 from offrl import archive
 from offrl.checks import Tree
+from offrl.data.memory import memory
+from offrl.data.spaces import Spec
 from offrl.data.split import Part, Parts, hold_out
 from offrl.evaluate.base import ModelRequest
 from offrl.nn import Members
@@ -31,6 +33,8 @@ MODELS = Registry(
         "dynamics": "offrl.models.dynamics:DynamicsLearner",
         "density": "offrl.models.density:DensityLearner",
         "vae": "offrl.models.vae:VAELearner",
+        "world": "offrl.models.world:WorldLearner",
+        "clone": "offrl.algos.clone:Clone",
         "cloning": "offrl.algos.continuous.bc:BC",
     },
 )
@@ -105,11 +109,13 @@ class ModelTask(LearningTask):
     stage = "model"
 
     part: Part
+    remembers: bool = False
 
     @classmethod
     def plan(cls, request: ModelRequest, view: Tree) -> Self:
         learner = Named.of(MODELS, request.learner, request.values)
-        return cls(**view, learner=learner, steps=request.values["steps"], part=request.part)
+        own: Tree = {"seed": view["seed"] + request.seed, "steps": request.values["steps"]}
+        return cls(**view | own, learner=learner, part=request.part, remembers=request.remembers)
 
     @property
     def kind(self) -> type[Learner]:
@@ -118,12 +124,19 @@ class ModelTask(LearningTask):
     def identity(self) -> Tree:
         return super().identity() | {"model": self.name}
 
+    def pack_key(self) -> Any:
+        # The memory, and so the networks' width, is known only once the dataset has been made.
+        return super().pack_key(), self.remembers and self.dataset.id
+
     def outputs(self) -> Sequence[str]:
         return ("model.safetensors",)
 
     @classmethod
     def run(cls, tasks: Sequence[Self], bench: Workbench) -> None:
         first, parts = tasks[0], open_parts(tasks, bench.places)
+        if first.remembers:
+            steps = memory(parts[0].whole).steps
+            parts = [*map(cache(lambda each: each.with_history(steps)), parts)]
         run = new_run(
             first.kind,
             [task.learner.values for task in tasks],
@@ -136,11 +149,15 @@ class ModelTask(LearningTask):
         kept = run.learner.get_submodule(first.kind.keeps)
         for member, task in bench.train(run, tasks):
             arrays = {name: each[member].cpu().numpy() for name, each in kept.state_dict().items()}
-            archive.save(bench.places.outputs(task)[0], "model", arrays, task.identity())
+            info = task.identity() | {"spec": run.learner.spec.to_json()}
+            archive.save(bench.places.outputs(task)[0], "model", arrays, info)
 
     def load(self, bench: Workbench) -> nn.Module:
         """What its learner keeps, with one member."""
-        learner = self.kind.build([self.learner.values], self.spec, Members([0], bench.device))
+        spec = self.spec
+        if self.remembers:
+            spec = Spec.from_json(archive.read_info(bench.places.outputs(self)[0], "model")["spec"])
+        learner = self.kind.build([self.learner.values], spec, Members([0], bench.device))
         return load_models(learner.get_submodule(learner.keeps), [self], bench.places)
 
 

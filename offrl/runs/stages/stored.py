@@ -75,6 +75,10 @@ def _from_version_1(tasks: Iterable[Tree], table: dict[str, Tree]) -> dict[str, 
         if "values" in old:
             new["learner"] = {"name": task["name"], "values": old["values"]}
             new |= {"kind": "TrialTask" if "algo" in old else "ModelTask", "protocol": old}
+            if settings := new.get("estimators"):
+                # Its selector had an FQE of its own, and stopped at 1,000 steps by default.
+                del settings["value"]
+                settings["horizon"] = None if settings["horizon"] == 1000 else settings["horizon"]
         elif "sha256" in old:
             new |= {"kind": "LogTask", "env": old["for"]}
         elif "scheme" in old:

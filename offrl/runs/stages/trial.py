@@ -98,6 +98,7 @@ class TrialTask(LearningTask):
             task, unit = tasks[member], float(run.data.reward_unit[member])
             names = parts[member].whole.provenance.get("observation_names")
             info: Tree = {"trial": task.id, "observation_names": names, "reward_unit": unit}
+            info["held_out"] = task.held_out and vars(task.held_out)
             if shift := run.data.reward_shift:
                 # Each step's shift comes back, for as long as an episode is expected to last.
                 going_on = 1 - parts[member].whole.terminated.mean()

@@ -1,0 +1,55 @@
+"""One step's encoded features as columns to predict, and back."""
+
+import torch
+from torch import Tensor
+
+from offrl.data.features import Feature
+from offrl.data.spaces import Spec
+from offrl.models.predictor import Columns
+from offrl.nn import one_hot
+from offrl.training.encoder import Encoder
+
+
+class Layout:
+    """A category is a choice. A number is an amount, and so is the flag that says it is missing."""
+
+    def __init__(self, spec: Spec, device: torch.device) -> None:
+        self.encoder, self.size = Encoder(spec, device), 0
+        self.groups: list[slice] = []
+        amounts: list[int] = []
+        flags: list[int] = []  # for each amount, the place of its flag, or its own
+        fills: list[float] = []
+        for column in spec.features.columns if spec.features else [Feature("")] * spec.obs_dim:
+            places = range(self.size, self.size + column.width)
+            if column.categories and places:
+                self.groups.append(slice(places.start, places.stop))
+            else:
+                flags += [len(amounts) + len(places) - 1] * len(places)
+                fills += [column.fill] * len(places)
+                amounts += places
+            self.size += column.width
+        self.options = [group.stop - group.start for group in self.groups]
+        order = [*amounts, *(at for each in self.groups for at in range(each.start, each.stop))]
+        back = sorted(range(self.size), key=order.__getitem__)
+        self.amounts, self.flags, self.back = (
+            torch.tensor(each, dtype=torch.int64, device=device) for each in (amounts, flags, back)
+        )
+        self.fills = torch.tensor(fills, dtype=torch.float32, device=device)
+        self.flagged = self.flags != torch.arange(len(flags), device=device)
+
+    def columns(self, obs: Tensor) -> Columns:
+        choices = [obs[..., group].argmax(-1) for group in self.groups]
+        return Columns(obs.index_select(-1, self.amounts), choices)
+
+    def _missing(self, amounts: Tensor) -> Tensor:
+        return self.flagged & (amounts.index_select(-1, self.flags) > 0.5)
+
+    def known(self, obs: Tensor) -> Tensor:
+        """[..., C + G] false where a number is missing."""
+        missing = self._missing(obs.index_select(-1, self.amounts))
+        return ~torch.nn.functional.pad(missing, (0, len(self.groups)))
+
+    def features(self, columns: Columns) -> Tensor:
+        amounts = torch.where(self._missing(columns.amounts), self.fills, columns.amounts)
+        parts = [amounts, *map(one_hot, columns.choices, self.options)]
+        return torch.cat(parts, -1).index_select(-1, self.back)

@@ -1,0 +1,185 @@
+"""A model of a log that keeps what is in it: categories, whole numbers, ends and rare events.
+
+`moves` draws the next observation and says how likely the episode is to end. `pays` sees that
+observation too, and gives the reward and the next mask. Observations are encoded but not scaled.
+Shapes: F features of one step, and those of the predictor.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from offrl.data.spaces import Discrete, Spec
+from offrl.models.crossfit import Crossfit, CrossfitConfig, Folds, Rows
+from offrl.models.layout import Layout
+from offrl.models.predictor import Columns, Prediction, Predictor
+from offrl.nn import Members, Scaler, Stream, one_hot
+from offrl.training import Batch, Learner, Metrics, Source
+
+NETWORKS = 4
+
+
+class Step(NamedTuple):
+    """Each leads with [M, E, B]."""
+
+    next_obs: Tensor  # if the episode goes on
+    reward: Tensor  # expected, in the log's units
+    ending: Tensor  # the chance that the episode ends here
+    moves: Tensor  # what each network made of the step, by which its errors can be traced
+    pays: Tensor
+
+
+class World(nn.Module):
+    rewards: Tensor  # [M, 2] their unit and their shift
+    can_end: Tensor  # [M] whether an episode of the log ends before its time
+
+    def __init__(self, members: Members, spec: Spec, hidden: tuple[int, ...]) -> None:
+        super().__init__()
+        self.spec, self.hidden, self.layout = spec, hidden, Layout(spec, members.device)
+        layout, inputs = self.layout, spec.obs_dim + spec.num_actions
+        self.scaler, self.change = Scaler(members, spec.obs_dim), Scaler(members, layout.size)
+        self.folds = Folds(members, NETWORKS)
+        amounts, masks = [True] * len(layout.amounts), [True] * spec.num_actions * spec.masked
+        self.moves = Predictor(members, inputs, hidden, NETWORKS, amounts, [*layout.options, 2])
+        self.pays = Predictor(
+            members, inputs + 2 * layout.size + 2, hidden[:2], NETWORKS, [False, *masks]
+        )
+        self.register_buffer("rewards", members.full(1, 2))
+        self.register_buffer("can_end", members.full(False, dtype=torch.bool))
+
+    def _scaled(self, scaler: Scaler, values: Tensor) -> Tensor:
+        size = values.shape[-1]
+        return (values - scaler.mean[:, None, :, :size]) / scaler.spread[:, None, :, :size]
+
+    def inputs(self, obs: Tensor, action: Tensor) -> Tensor:
+        if isinstance(self.spec.actions, Discrete):
+            action = one_hot(action, self.spec.num_actions)
+        return torch.cat([action, self._scaled(self.scaler, obs)], -1)
+
+    def outcome(
+        self, inputs: Tensor, obs: Tensor, following: Tensor, ended: Tensor, closing: Tensor
+    ) -> Tensor:
+        """The inputs of `pays`. Logs often lack what follows an episode's last step."""
+        following, flags = following[..., : self.layout.size], torch.stack([ended, closing], -1)
+        change = self._scaled(self.change, following - obs[..., : self.layout.size]).clamp(-10, 10)
+        seen = torch.cat([self._scaled(self.scaler, following), change], -1)
+        return torch.cat([flags.float(), inputs, seen * ~flags.any(-1, keepdim=True)], -1)
+
+    def pay(self, outcome: Tensor) -> tuple[Tensor, Tensor, Prediction]:
+        """The expected reward, and what the network made of the outcome."""
+        found, (unit, shift) = self.pays(outcome), self.rewards.T[..., None, None]
+        return found.amounts.mean[..., 0] * unit + shift, _traces(outcome, found), found
+
+    def step(self, obs: Tensor, action: Tensor, closing: Tensor, noise: Stream) -> Step:
+        """Each network takes its own rows [M, E, B]. `closing` marks an episode's last step."""
+        inputs, layout = self.inputs(obs, action), self.layout
+        moved = self.moves(inputs, layout.columns(obs))
+        *choices, end = moved.choices
+        present = layout.features(
+            Columns(moved.amounts.sample(noise), [each.sample(noise) for each in choices])
+        )
+        never = torch.zeros_like(closing)
+        reward, traces, paid = self.pay(self.outcome(inputs, obs, present, never, closing))
+        ending = torch.zeros_like(reward)
+        if self.can_end.any():
+            ending = end.probs[..., 1] * self.can_end[:, None, None] * ~closing
+            last_reward, last_traces, _ = self.pay(
+                self.outcome(inputs, obs, present, ~never, never)
+            )
+            reward, traces = (
+                reward.lerp(last_reward, ending),
+                traces.lerp(last_traces, ending[..., None]),
+            )
+        if self.spec.masked:
+            mask = paid.amounts.sample(noise)[..., 1:].round()
+            mask = torch.where(mask.any(-1, keepdim=True), mask, obs[..., -mask.shape[-1] :])
+            present = torch.cat([present, mask], -1)
+        if self.spec.history:
+            present = layout.encoder.with_past(present, layout.encoder.memory(obs, action))
+        return Step(present, reward, ending.maximum(closing), _traces(inputs, moved), traces)
+
+
+def _traces(inputs: Tensor, found: Prediction) -> Tensor:
+    """What the outputs are linear in: the last hidden units, the first of the inputs, and 1."""
+    hidden = found.hidden
+    first = inputs[..., : hidden.shape[-1]].expand(*hidden.shape[:-1], -1)
+    return torch.cat([hidden, first, torch.ones_like(hidden[..., :1])], -1)
+
+
+def unscaled(batch: Batch, data: Source) -> Batch:
+    """With an axis for the networks, and observations as they are encoded."""
+    batch = batch._replace(
+        obs=data.scaler.undo(batch.obs), next_obs=data.scaler.undo(batch.next_obs)
+    )
+    return Batch(*(each[:, None] if each.ndim > 1 else each for each in batch))
+
+
+class WorldLearner(Learner):
+    cfg: CrossfitConfig
+    needs = "closing"
+    keeps = "product"
+
+    def __init__(self, cfg: CrossfitConfig, spec: Spec, members: Members) -> None:
+        super().__init__(cfg, spec, members)
+        self.validate_every = cfg.validate_every
+        self.product = world = World(members, spec, cfg.hidden).requires_grad_(False)
+        self.moves = Crossfit(world.moves, world.folds, self._moves, cfg, members)
+        self.pays = Crossfit(world.pays, world.folds, self._pays, cfg, members)
+
+    def _moves(self, batch: Batch, data: Source) -> Rows:
+        world, layout, batch = self.product, self.product.layout, unscaled(batch, data)
+        amounts, choices = layout.columns(batch.next_obs)
+        goes_on = (~batch.terminated & ~batch.closing)[..., None]
+        known = torch.cat([layout.known(batch.next_obs) & goes_on, ~batch.closing[..., None]], -1)
+        target = Columns(amounts, [*choices, batch.terminated.long()])
+        return Rows(world.inputs(batch.obs, batch.action), target, layout.columns(batch.obs), known)
+
+    def _pays(self, batch: Batch, data: Source) -> Rows:
+        world, batch = self.product, unscaled(batch, data)
+        inputs, ended = world.inputs(batch.obs, batch.action), batch.terminated & ~batch.closing
+        outcome = world.outcome(inputs, batch.obs, batch.next_obs, ended, batch.closing)
+        mask = batch.next_obs[..., self.spec.obs_dim - self.spec.num_actions * self.spec.masked :]
+        goes_on = (~ended & ~batch.closing)[..., None].expand_as(mask)
+        known = torch.cat([torch.ones_like(ended)[..., None], goes_on], -1)
+        return Rows(outcome, Columns(torch.cat([batch.reward[..., None], mask], -1)), None, known)
+
+    def refresh(self, data: Source) -> None:
+        world, size = self.product, self.product.layout.size
+        world.scaler.load_state_dict(data.scaler.state_dict())
+        world.rewards[:, :1], world.rewards[:, 1] = data.reward_unit, data.reward_shift
+
+        def change(batch: Batch) -> Tensor:
+            moved = ((batch.next_obs - batch.obs) * data.scaler.spread)[..., :size]
+            ended = batch.terminated & ~batch.closing
+            return torch.cat([moved * ~(ended | batch.closing)[..., None], ended[..., None]], -1)
+
+        seen = data.summary(change)
+        # A clock changes by a constant, but for rounding, which must not be blown up into noise.
+        spread = seen.spread[..., :-1].maximum(1e-3 * data.scaler.spread[..., :size])
+        world.change.fit(seen.mean[..., :-1], spread)
+        world.can_end.copy_(seen.high[:, 0, -1] > 0)
+        self.moves.begin(data)
+        self.pays.begin(data)
+
+    def update(self, data: Source) -> Metrics:
+        index = data.stream.integers(data.sizes, self.cfg.batch_size)
+        batch = data.take(index)
+        return {
+            "move_loss": self.moves.update(index, batch, data),
+            "pay_loss": self.pays.update(index, batch, data),
+        }
+
+    def validate(self, data: Source) -> bool:
+        self.moves.validate(data)
+        self.pays.validate(data)
+        return False
+
+
+def side_by_side(worlds: Sequence[World], members: Members) -> World:
+    """Worlds of one member each, as one pack."""
+    pack = World(members, worlds[0].spec, worlds[0].hidden).requires_grad_(False)
+    states = [world.state_dict() for world in worlds]
+    pack.load_state_dict({name: torch.cat([each[name] for each in states]) for name in states[0]})
+    return pack
