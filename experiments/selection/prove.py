@@ -1,6 +1,6 @@
 """The selector's verdicts on worlds whose truth is known.
 
-Run: python experiments/selection/prove.py [designed] [measured] [idle] [--folder runs/selection]
+Run: python experiments/selection/prove.py [designed] [measured] [idle] [benchmarks]
 
 Pools, models and true returns stay in the folder, so only what has changed is computed again.
 """
@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import benchmarks
 import pandas as pd
 from pools import Pool
 from worlds import designed, measured, neorl2
@@ -76,9 +77,7 @@ def show(group: str, found: pd.DataFrame) -> None:
             claim = ", ".join(["yes" if row["claimed"] else "no", *faults])
             rank = "" if pd.isna(row["rank"]) else f"{row['rank']:.2f}"
             cells = [row["world"], *(f"{row[each]:.4g}" for each in figures), claim]
-            print(
-                f"| {row['world']} | {' | '.join(cells)} | {row['held']} of {row['trusted']} | {rank} |"
-            )
+            print(f"| {' | '.join(cells)} | {row['held']} of {row['trusted']} | {rank} |")
         print(
             f"\nMean rank correlation: {found['rank'].mean():.2f}. A gain is claimed in "
             f"{found.claimed[found.claimable].sum()} of the {found.claimable.sum()} worlds where a "
@@ -93,9 +92,13 @@ def show(group: str, found: pd.DataFrame) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("groups", nargs="*", default=["designed", "measured", "idle"])
+    parser.add_argument("groups", nargs="*", default=["designed", "measured", "idle", "benchmarks"])
+    parser.add_argument("--ope", nargs="*", default=["fqe", "wis", "distance"])
     parser.add_argument("--folder", type=Path, default=Path("runs/selection"))
     args = parser.parse_args()
     logging.disable(logging.WARNING)  # how each log is read
     for name in args.groups:
-        show(name, pd.DataFrame(map(outcome, pools(name, args.folder))))
+        if name == "benchmarks":
+            benchmarks.show(args.folder, [*args.ope, "selector"])
+        else:
+            show(name, pd.DataFrame(map(outcome, pools(name, args.folder))))

@@ -45,4 +45,7 @@ class Selector(Estimator):
 
     def estimate(self, problem: Problem, candidates: Sequence[Agent]) -> Iterator[Estimate]:
         judge = self.judge(problem)
-        return (judge(as_actor(each)) for each in candidates)
+        return (
+            judge(as_actor(each), stands_in=isinstance(each, Clone) and each.cfg.act == "sample")
+            for each in candidates
+        )

@@ -12,13 +12,14 @@ import torch
 from torch import Tensor, nn
 
 from offrl.data.spaces import Discrete, Spec
-from offrl.models.crossfit import Crossfit, CrossfitConfig, Folds, Rows
+from offrl.models.crossfit import Crossfit, CrossfitConfig, Folds, Rows, spread_out
 from offrl.models.layout import Layout
 from offrl.models.predictor import Columns, Prediction, Predictor
 from offrl.nn import Members, Scaler, Stream, one_hot
 from offrl.training import Batch, Learner, Metrics, Source
 
 NETWORKS = 4
+_LAST_STEPS = 4096
 
 
 class Step(NamedTuple):
@@ -120,6 +121,7 @@ class WorldLearner(Learner):
     cfg: CrossfitConfig
     needs = "closing"
     keeps = "product"
+    last_steps: Tensor  # [M, n] of episodes
 
     def __init__(self, cfg: CrossfitConfig, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
@@ -127,6 +129,7 @@ class WorldLearner(Learner):
         self.product = world = World(members, spec, cfg.hidden).requires_grad_(False)
         self.moves = Crossfit(world.moves, world.folds, self._moves, cfg, members)
         self.pays = Crossfit(world.pays, world.folds, self._pays, cfg, members)
+        self.register_buffer("last_steps", members.full(0, _LAST_STEPS, dtype=torch.int64))
 
     def _moves(self, batch: Batch, data: Source) -> Rows:
         world, layout, batch = self.product, self.product.layout, unscaled(batch, data)
@@ -160,14 +163,28 @@ class WorldLearner(Learner):
         spread = seen.spread[..., :-1].maximum(1e-3 * data.scaler.spread[..., :size])
         world.change.fit(seen.mean[..., :-1], spread)
         world.can_end.copy_(seen.high[:, 0, -1] > 0)
+        for member, steps in enumerate(data.find(lambda batch: batch.terminated | batch.closing)):
+            size = data.sizes[member : member + 1]
+            anywhere = spread_out(
+                size.new_tensor([[len(steps)]]) if len(steps) else size, _LAST_STEPS
+            )
+            self.last_steps[member] = steps[anywhere[0]] if len(steps) else anywhere[0]
         self.moves.begin(data)
         self.pays.begin(data)
 
     def update(self, data: Source) -> Metrics:
-        index = data.stream.integers(data.sizes, self.cfg.batch_size)
+        # An episode's first and last steps are rare, and may hold its fate and its whole bill.
+        # More of the last would make ends seem likelier, so only `pays` gets those: it is told.
+        anywhere = data.stream.integers(data.sizes, self.cfg.batch_size)
+        last = self.last_steps.gather(
+            1, data.stream.integers(_LAST_STEPS, anywhere.shape[1] // 16 + 1)
+        )
+        index = torch.cat([anywhere, (last + 1) % data.sizes, last], 1)
+        size = index.shape[1] - last.shape[1]
         batch = data.take(index)
+        usual = Batch(*(each[:, :size] if each.ndim > 1 else each for each in batch))
         return {
-            "move_loss": self.moves.update(index, batch, data),
+            "move_loss": self.moves.update(index[:, :size], usual, data),
             "pay_loss": self.pays.update(index, batch, data),
         }
 

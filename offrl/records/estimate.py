@@ -93,7 +93,7 @@ def figure(interval: Interval, negated: bool = False) -> str:
         value, low, high = (None if each is None else 0 - each for each in (value, high, low))
     if value is None:
         return "no estimate"
-    form = ",.0f" if max(abs(each or 0) for each in (value, low, high)) >= 100 else ".3g"
+    form = "z,.0f" if max(abs(each or 0) for each in (value, low, high)) >= 100 else "z.3g"
     return f"{value:{form}}" + ("" if low is None else f" [{low:{form}}, {high:{form}}]")
 
 

@@ -82,6 +82,13 @@ class Source(nn.Module):
         found = (mean, spread, torch.stack(lows).amin(0), torch.stack(highs).amax(0))
         return Summary(*(each[:, None].float() for each in found))
 
+    @torch.no_grad()
+    def find(self, condition: Callable[[Batch], Tensor]) -> list[Tensor]:
+        """Each member's steps at which `condition` [M, B] holds. Not for a captured update."""
+        steps = torch.arange(int(self.sizes.max()), device=self.sizes.device)
+        holds = [condition(self.take(part % self.sizes)) for part in steps.split(_CHUNK)]
+        return [steps[own] for own in torch.cat(holds, 1) & (steps < self.sizes)]
+
     def can_end(self) -> Tensor:
         """[M, 1] whether any transition terminates."""
         return self.summary(lambda batch: batch.terminated[..., None]).high[..., 0] > 0

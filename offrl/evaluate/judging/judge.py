@@ -1,6 +1,5 @@
 """One log's judge: each policy's value, its gain over the log's clone, and the trust in both."""
 
-from dataclasses import dataclass
 from math import copysign, hypot
 
 import numpy as np
@@ -13,7 +12,8 @@ from offrl.evaluate.judging.exam import Exam
 from offrl.evaluate.judging.leaving import Territory
 from offrl.evaluate.judging.questions import questions
 from offrl.evaluate.judging.replay import replay_error
-from offrl.evaluate.judging.rollouts import Actor, Course, Play, returns, to_go
+from offrl.evaluate.judging.returns import Returns, returns
+from offrl.evaluate.judging.rollouts import Actor, Course, to_go
 from offrl.evaluate.judging.yardstick import yardstick
 from offrl.models.world import side_by_side
 from offrl.nn import Distribution, Members
@@ -21,7 +21,7 @@ from offrl.records.estimate import Details, Estimate, Interval, Trust
 from offrl.training import Agent
 from offrl.training.logged import LoggedData
 
-_WITHIN = 0.9  # of a policy's play, for any trust
+_WITHIN = 0.98  # of a policy's play, for any trust
 # Shares of the yardstick's scale.
 _RESOLUTION = 0.02  # no model is taken to be more exact than this
 _GOOD, _TOLERATED = 0.1, 0.3  # errors on the log's own behaviour
@@ -36,17 +36,6 @@ def as_actor(agent: Agent) -> Actor:
         return agent.on_raw(torch.cat(own, -1))
 
     return lambda: act
-
-
-@dataclass(frozen=True)
-class _Heard:
-    """What the juries say of one policy."""
-
-    plain: np.ndarray
-    losses: tuple[np.ndarray, np.ndarray]
-    within: np.ndarray
-    marks: Tensor
-    discounted: float
 
 
 class Judge:
@@ -69,28 +58,23 @@ class Judge:
         self.course = Course(world, parts.whole, measure, territory, rollouts, both, problem.watch)
         self.exam = Exam(second, self.clone, asked, measure, one)
 
-        actor = as_actor(self.clone)
-        self.cloned = play = self.course.play(actor)
-        self.usual = self._hear(actor, play)
-        correction = self.exam.correction(self.usual.marks, self.usual.marks, paired=False)
-        cloned = self.usual.plain[1].mean() + (correction.value or 0)
-        self.clone_error = _beyond_chance(
-            cloned - (measure.logged.value or 0), measure.logged, correction
-        )
-        replayed = replay_error(world, parts.named("test"), both)
-        steps = float(
-            (play.alive.mean((1, 2, 3)).cpu().numpy() * measure.weights[: len(play.rewards)]).sum()
-        )
-        self.replay_error = steps * _beyond_chance(replayed.value or 0, replayed)
         self.answerable = answerable(parts.whole)
+        self.log_next = self.answerable.log_next
+        if self.spec.history > problem.parts.whole.spec.history and not untrained:
+            self.log_next = self.log_next or f"train with dataset.history={self.spec.history}"
 
-    def _hear(self, actor: Actor, play: Play) -> _Heard:
-        discounted = to_go(play, play.rewards, self.discount)[0, 0].mean()
-        return _Heard(
-            *returns(play, self.cloned, self.measure),
-            self.exam.marks(actor, play),
-            float(discounted),
-        )
+        # The models prove themselves on the log's own behaviour.
+        actor = as_actor(self.clone)
+        self.cloned = play = self.course.play(actor, stands_in=True)
+        self.usual, self.usual_marks = returns(play, play, measure), self.exam.marks(actor, play)
+        correction = self.exam.correction(self.usual_marks, self.usual_marks, paired=False)
+        self.clone_error = 0.0
+        if (logged := measure.logged.value) is not None:
+            cloned = float(self.usual.plain[1].mean()) + (correction.value or 0)
+            self.clone_error = _beyond_chance(cloned - logged, measure.logged, correction)
+        replayed = replay_error(world, parts.named("test"), both)
+        steps = play.alive.mean((1, 2, 3)).cpu().numpy() @ measure.weights[: len(play.rewards)]
+        self.replay_error = float(steps) * _beyond_chance(replayed.value or 0, replayed)
 
     def _half_width(self, returns: np.ndarray, jury: int) -> float:
         """Of a jury's mean of `returns` [2, E, B], for its starts, rollouts and networks."""
@@ -103,43 +87,48 @@ class Judge:
         networks = max(0, returns.mean(1).var(ddof=1) - chance) ** 0.5
         return hypot(max(by_start.half_width, 2 * (chance / len(returns)) ** 0.5), 2 * networks)
 
-    def __call__(self, actor: Actor) -> Estimate:
-        own, usual, measure = self._hear(actor, self.course.play(actor)), self.usual, self.measure
-        # The clone's own straying shows the models' faults, and not a policy's.
-        likely, feared = (
-            (ours - clones).mean((1, 2)).clip(0)
-            for ours, clones in zip(own.losses, usual.losses, strict=True)
+    def _value(self, own: Returns, marks: Tensor) -> Interval:
+        """The first jury's word, in an interval that holds the second's too."""
+        correction = self.exam.correction(marks, self.usual_marks, paired=False)
+        half = hypot(self._half_width(own.plain, 1), correction.half_width, self.error)
+        said = own.plain.mean((1, 2)) + np.array([0, correction.value or 0])
+        ends = (
+            said[0] - own.likely_loss[0],
+            (said - own.feared_loss).min() - half,
+            said.max() + half,
         )
-        plain, paired = own.plain.mean((1, 2)), own.plain - usual.plain
-        error = hypot(self.clone_error, _RESOLUTION * measure.scale)
+        return Interval(*map(float, ends))
 
-        correction = self.exam.correction(own.marks, usual.marks, paired=False)
-        half = hypot(self._half_width(own.plain, 1), correction.half_width, error)
-        ends = np.array([plain[0], plain[1] + (correction.value or 0)])
-        lowest = (ends - np.maximum(likely, feared)).min()
-        value = Interval(*map(float, (plain[0] - likely[0], lowest - half, ends.max() + half)))
-
-        correction = self.exam.correction(own.marks, usual.marks, paired=True)
-        halves = [
-            hypot(self._half_width(paired, each), correction.half_width, error) for each in (0, 1)
-        ]
-        gained = paired.mean((1, 2)) + np.array([0, correction.value or 0])
+    def _gain(self, own: Returns, correction: Interval, jury: int) -> Interval:
+        paired = own.plain - self.usual.plain
+        half = hypot(self._half_width(paired, jury), correction.half_width, self.error)
+        said = paired[jury].mean() + jury * (correction.value or 0)
         # What only makes up for a poor clone is no gain over the log.
-        least = gained - feared - halves - max(0, -self.clone_error)
-        gain = Interval(*map(float, (gained[1] - likely[1], least[1], gained[1] + halves[1])))
+        earned = said - max(0, -self.clone_error)
+        ends = (earned - own.likely_loss[jury], earned - own.feared_loss[jury] - half, said + half)
+        return Interval(*map(float, ends))
 
-        within = min(1.0, float(own.within.mean() / max(usual.within.mean(), 1e-6)))
+    @property
+    def error(self) -> float:
+        """The models' own, as far as it was measured."""
+        return hypot(self.clone_error, _RESOLUTION * self.measure.scale)
+
+    def __call__(self, actor: Actor, stands_in: bool = False) -> Estimate:
+        play, measure = self.cloned if stands_in else self.course.play(actor), self.measure
+        own, marks = returns(play, self.cloned, measure), self.exam.marks(actor, play)
+        correction = self.exam.correction(marks, self.usual_marks, paired=True)
+        value, gain = self._value(own, marks), self._gain(own, correction, 1)
+        within = 1 - own.outside
         trust, reason = self._trust(within, correction)
         details: Details = {
-            "discounted": own.discounted,
-            "unpenalised": float(plain[0]),
+            "discounted": float(to_go(play, play.rewards, self.discount)[0, 0].mean()),
+            "unpenalised": float(own.plain[0].mean()),
             "within_data": within,
-            "promise": float(least[0]),
+            "promise": self._gain(own, correction, 0).low,  # by which a winner is picked
             "clone_error": self.clone_error,
             "replay_error": self.replay_error,
             "history": self.spec.history,
-            "log_next": self.answerable.log_next,
-            "feared": float(feared[0]),
+            "log_next": self.log_next,
         }
         return Estimate(value, trust, reason, details, measure.measures, measure.logged, gain)
 
@@ -154,7 +143,7 @@ class Judge:
         # A good model can fail either: by a poor clone, or by logged actions that answer chance.
         if errors.min() > _TOLERATED * scale:
             return "low", "no model was found that earns the log's own returns"
-        reason = f"{within:.0%} of its play is within the data"
+        reason = f"{int(100 * within + 0.1)}% of its play is within the data"
         if within < _WITHIN:
             return "low", f"only {reason}"
         if errors[0] > _GOOD * scale:

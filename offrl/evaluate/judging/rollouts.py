@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,8 +17,6 @@ from offrl.training.encoder import Observations
 # Starts a batch of episodes, in which it answers encoded observations [1, n, D] step by step.
 Actor = Callable[[], Callable[[Tensor], Distribution]]
 _STEPS_A_ROLLOUT = 1600  # shorter episodes are played more often
-# For how many steps an unknown one is taken to spoil the play: in a value, and in a claim.
-_LIKELY_STEPS, _FEARED_STEPS = 1, 10
 _CELLS_A_STEP, _KEPT_CELLS = 2**22, 2**22
 
 
@@ -66,7 +63,8 @@ class Course:
         self.limits = torch.from_numpy(random.choice(measure.limits, self.shape)).to(rows.device)
 
     @torch.no_grad()
-    def play(self, actor: Actor) -> Play:
+    def play(self, actor: Actor, stands_in: bool = False) -> Play:
+        """The actions of the log's stand-in count as the log's own."""
         noise, act, obs = self.members.stream("world"), actor(), self.first
         dice = Members(self.members.seeds[:1], obs.device).stream("actions")
         stride = self.measure.steps * obs[1].numel() // _KEPT_CELLS + 1
@@ -76,7 +74,7 @@ class Course:
             self.watch()
             flat = obs.flatten(0, 2)[None]
             action = act(flat).sample(dice)
-            hazard = self.territory.hazard(flat, action).view(self.shape)
+            hazard = self.territory.hazard(flat, None if stands_in else action).view(self.shape)
             action = action[0].unflatten(0, self.shape)
             step = self.world.step(obs, action, self.limits == time + 1, noise)
             share = alive[1, :, None] * (weight / self.shape[2])
@@ -108,49 +106,3 @@ def to_go(play: Play, rewards: Tensor, discount: float = 1) -> Tensor:
         later = rewards[time] + discount * play.going_on[time] * later
         found.append(later)
     return torch.stack(found[::-1])
-
-
-class Returns(NamedTuple):
-    """Each is [2, E, B]."""
-
-    plain: np.ndarray  # taking the models at their word
-    losses: tuple[np.ndarray, np.ndarray]  # by leaving the log: the likely one and the feared
-    within: np.ndarray  # the share of the episode before that feared loss
-
-
-def _hazard(play: Play, usual: Play) -> Tensor:
-    """The models' noise takes the clone to the edges too. Only what comes on top of that counts."""
-    count = int(max(play.edges.max(), usual.edges.max())) + 1
-    own, expected = (
-        each.edges.flatten().bincount((each.alive * each.going_on).flatten(), count)
-        / each.alive.sum()
-        for each in (play, usual)
-    )
-    excess = (1 - expected / own).nan_to_num().clamp(min=0)
-    excess[0] = 0
-    return play.hazard.maximum(excess[play.edges] * play.going_on)
-
-
-def returns(play: Play, usual: Play, measure: Yardstick) -> Returns:
-    """Play that leaves the log earns the log's worst, or what the models say if that is less.
-
-    `usual` is the clone's play.
-    """
-    steps, alive, hazard = len(play.rewards), play.alive, _hazard(play, usual)
-    weights, floor = (
-        play.rewards.new_tensor(each)[:, None, None, None]
-        for each in (measure.weights, measure.floor)
-    )
-    plain, left = to_go(play, weights[:steps] * play.rewards), to_go(play, torch.ones_like(alive))
-    at_stake = (plain - floor[:steps]).clamp(min=0)
-
-    def lost(hazard: Tensor) -> tuple[Tensor, Tensor]:
-        kept = (1 - hazard).cumprod(0)
-        leaving = alive * -kept.diff(dim=0, prepend=torch.ones_like(kept[:1]))
-        outlasting = alive[-1] * kept[-1] * play.going_on[-1] * floor[-1]
-        return (leaving * at_stake).sum(0) - outlasting, (alive * kept).sum(0) / alive.sum(0)
-
-    likely, _ = lost(hazard * (_LIKELY_STEPS / left).clamp(max=1))
-    feared, within = lost(hazard * (_FEARED_STEPS / left).clamp(max=1))
-    value, *losses, share = (each.cpu().numpy() for each in (plain[0], likely, feared, within))
-    return Returns(value, (losses[0], losses[1]), share)
