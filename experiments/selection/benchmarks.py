@@ -23,7 +23,8 @@ SWEEPS = {
     "time_limits=terminal",
     "ib": f"{CONTINUOUS} env=ib dataset=medium",
     "hopper": f"{CONTINUOUS} env=hopper dataset=medium behaviour.steps=30000 "
-    f"dataset.transitions=30000 behaviour.policies=[{ACTORS}/sac_Hopper.npz,{ACTORS}/tqc_Hopper.npz]",
+    "dataset.transitions=30000 "
+    f"behaviour.policies=[{ACTORS}/sac_Hopper.npz,{ACTORS}/tqc_Hopper.npz]",
 }
 
 

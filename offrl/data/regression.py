@@ -55,8 +55,8 @@ def bent(inputs: np.ndarray) -> np.ndarray:
     count = min(400, rows // 16)
     # A kink in a few inputs is what rules and limits are made of.
     slopes = random.normal(size=(width, count)) * (random.random((width, count)) < 3 / width)
-    kinks = np.maximum(standard(inputs @ slopes) + random.normal(size=count), 0)
-    return np.hstack([inputs, kinks])
+    slopes /= np.maximum((inputs @ slopes).std(0), 1e-9)
+    return np.hstack([inputs, (inputs @ slopes + random.normal(size=count)).clip(0)])
 
 
 class Ridge:

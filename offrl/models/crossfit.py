@@ -17,7 +17,7 @@ from offrl.nn import Adam, Members
 from offrl.training import Batch, Count, Positive, Source, Widths
 from offrl.training.validation import keep
 
-_PRIOR_CELLS, _CHECKED_CELLS, _CHECKED_ROWS = 2**22, 2**17, 2048
+_PRIOR_CELLS, _CHECKED_CELLS, _CHECKED_ROWS = 2**21, 2**17, 2048
 _SHUFFLE = 2_654_435_761  # a prime above any size, so multiplying by it permutes the rows
 
 
@@ -91,7 +91,7 @@ class Crossfit(nn.Module):
 
     @torch.no_grad()
     def begin(self, data: Source) -> None:
-        most = max(1000, _PRIOR_CELLS // data.spec.obs_dim)
+        most = max(1000, _PRIOR_CELLS // (data.spec.obs_dim + data.spec.num_actions))
         index = spread_out(data.sizes, min(most, int(data.sizes.max())))
         rows, taught = self.rows(data.take(index), data), self._taught(index, data)
         for member, size in enumerate(data.sizes[:, 0].tolist()):

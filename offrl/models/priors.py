@@ -100,7 +100,7 @@ def _lattice(seen: Tensor, finest: float) -> float | None:
 
 def _choice_logits(code: Tensor, options: int, known: Tensor, kept: Tensor | None) -> Tensor:
     drawn = known if kept is None else known & ~kept
-    counts = code[drawn].bincount(minlength=options) + 1e-3
+    counts = code[drawn].bincount(minlength=options) + 1e-3 + options / 2 / len(code)
     staying = 0 if kept is None else (kept.sum() + 1e-3) / (drawn.sum() + 1e-3)
     return torch.cat(
         [(counts / counts.max()).log(), counts.new_tensor([1 + options * staying]).log()]

@@ -164,11 +164,8 @@ class WorldLearner(Learner):
         world.change.fit(seen.mean[..., :-1], spread)
         world.can_end.copy_(seen.high[:, 0, -1] > 0)
         for member, steps in enumerate(data.find(lambda batch: batch.terminated | batch.closing)):
-            size = data.sizes[member : member + 1]
-            anywhere = spread_out(
-                size.new_tensor([[len(steps)]]) if len(steps) else size, _LAST_STEPS
-            )
-            self.last_steps[member] = steps[anywhere[0]] if len(steps) else anywhere[0]
+            found = steps if len(steps) else torch.arange(int(data.sizes[member])).to(steps)
+            self.last_steps[member] = found[spread_out(steps.new_tensor(len(found)), _LAST_STEPS)]
         self.moves.begin(data)
         self.pays.begin(data)
 

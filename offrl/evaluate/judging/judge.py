@@ -49,6 +49,11 @@ class Judge:
         self.spec, self.discount = first.spec, problem.discount
         parts = problem.parts.with_history(self.spec.history)
         self.dataset = parts.whole
+        self.answerable = answerable(parts.whole)
+        self.log_next = self.answerable.log_next
+        if self.spec.history > problem.parts.whole.spec.history and not untrained:
+            self.log_next = self.log_next or f"train with dataset.history={self.spec.history}"
+
         one, both = problem.members(), Members([problem.seed, problem.seed + 2**40], problem.device)
         world = side_by_side([first, second], both)
         self.measure = measure = yardstick(parts.whole, problem.episodes.time_limit, horizon)
@@ -57,11 +62,6 @@ class Judge:
         territory = Territory(world, self.clone, seen, asked.batch)
         self.course = Course(world, parts.whole, measure, territory, rollouts, both, problem.watch)
         self.exam = Exam(second, self.clone, asked, measure, one)
-
-        self.answerable = answerable(parts.whole)
-        self.log_next = self.answerable.log_next
-        if self.spec.history > problem.parts.whole.spec.history and not untrained:
-            self.log_next = self.log_next or f"train with dataset.history={self.spec.history}"
 
         # The models prove themselves on the log's own behaviour.
         actor = as_actor(self.clone)
