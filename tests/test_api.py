@@ -68,16 +68,15 @@ def test_from_a_log_to_a_policy_in_a_thread_within_another_hydra_app(frame, tmp_
     assert "4 already done" in capsys.readouterr().err
 
     (ranking,) = offrl.select(sweep.out, device="cpu")
-    advice, first = ranking.recommendation, ranking.candidates[0]
-    assert advice.id == first.id
-    assert advice.gain.value == pytest.approx(first.value - ranking.logged.value)
+    advice = ranking.recommendation
+    assert (advice.id, advice.beats_log) == (ranking.clone.id, False)  # nothing has been learned
     assert offrl.load_policy(advice.policy).start().act(frame.head(3)).shape == (3,)
     assert main(["select", str(sweep.out), "--json", "device=cpu"]) == 0
     assert json.loads(capsys.readouterr().out) == [asdict(ranking)]
 
     (shorter,) = sweep.select("estimators.horizon=3", device="cpu", ope=["distance"])
     assert shorter.candidates[0].others.keys() == {"distance"}
-    assert len(list(sweep.out.glob("estimates/selector-*"))) == 2 * len(ranking.candidates)
+    assert len(list(sweep.out.glob("estimates/selector-*"))) == 2 * (len(ranking.candidates) + 2)
 
 
 def test_values_and_probabilities_come_in_the_users_units_and_order():

@@ -30,11 +30,19 @@ def test_the_tutorial_ends_with_a_policy_that_beats_the_log(train, run, tmp_path
     subprocess.run([sys.executable, ROOT / "examples" / "thermostat.py", log], check=True)
     found = json.loads(run("inspect", log, "--json", "--plots", tmp_path / "log.html").out)
     assert [found[key] for key in ("rows", "transitions", "episodes")] == [9600, 9600, 400]
-    quick = ("budget=laptop", "steps=2000", "estimators.dynamics.steps=1500")
+    quick = (
+        "budget=laptop",
+        "steps=2000",
+        "estimators.world.steps=3000",
+        "estimators.clone.steps=1500",
+    )
     assert train("dataset=file", f"dataset.path={log}", "algo=discrete_bc,dqn", *quick)[0] == 0
     assert "run `offrl select" in run("export", out, "--to", tmp_path / "p.onnx", code=1).err
     (ranking,) = json.loads(run("select", out, "--json").out)
-    first = ranking["candidates"][0]
+    (first,) = (
+        each for each in ranking["candidates"] if each["id"] == ranking["recommendation"]["id"]
+    )
+    assert ranking["recommendation"]["beats_log"]
     assert first["id"] in run("export", out, "--to", tmp_path / "p.onnx").out
     session = onnxruntime.InferenceSession(tmp_path / "p.onnx")
 
@@ -44,6 +52,7 @@ def test_the_tutorial_ends_with_a_policy_that_beats_the_log(train, run, tmp_path
     truth = sum(row[4] for row in thermostat.days(deployed, 200, random.Random(1))) / 200
     assert truth > found["mean_return"] / 2  # returns are costs
     assert first["low"] < truth < first["high"]
+    assert first["gain"]["low"] < truth - found["mean_return"] < first["gain"]["high"]
     assert first["details"]["unpenalised"] == pytest.approx(truth, rel=0.2)
     policy = offrl.load_policy(first["policy"])
     assert policy.act({"obs_outside": 5, "obs_room": 15}) == policy.act([15, 5]) == "high"

@@ -1,5 +1,7 @@
 import numpy as np
+import pandas as pd
 
+import offrl
 from offrl.data.split import hold_out
 from offrl.testing.packs import noise_dataset
 
@@ -19,3 +21,12 @@ def test_a_lone_episode_is_kept_for_training():
     whole = noise_dataset("discrete", 0)
     first = whole.section(0, whole.episode_ends[0])
     assert hold_out(first, 0.1, seed=0) == (first, None)
+
+
+def test_stretches_of_one_running_history_are_held_out():
+    steps = np.arange(3000.0)
+    table = pd.DataFrame({"obs": steps, "action": steps % 2, "reward": steps})
+    train, test = hold_out(offrl.read_log(table, ends="continuing"), 0.1, 0)
+    assert (len(test), sorted([*train.rewards, *test.rewards])) == (300, steps.tolist())
+    for part in (train, test):
+        assert (part.next_obs[:, 0] == part.rewards + 1)[part.has_successor].all()

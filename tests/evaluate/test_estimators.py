@@ -6,26 +6,20 @@ import numpy as np
 import pytest
 import torch
 
-from offrl import Box, Dataset, Discrete, Estimate, Interval
+from offrl import Box, Dataset, Discrete
 from offrl.algos import ALGORITHMS
-from offrl.data.split import Parts
 from offrl.evaluate import wis
 from offrl.evaluate.answers import answers
-from offrl.evaluate.base import DatasetFacts, Episodes, Problem
 from offrl.evaluate.counted import CountedWorld
 from offrl.evaluate.distance import action_distance
 from offrl.evaluate.fqe import fqe_estimate, fqe_run
 from offrl.evaluate.imagined import World, model_estimate
 from offrl.evaluate.logged import logged_return
-from offrl.evaluate.selector import Selector
-from offrl.evaluate.support import Support
-from offrl.models.density import Density, DensityLearner
+from offrl.models.density import DensityLearner
 from offrl.models.dynamics import DynamicsLearner
 from offrl.nn import Members
-from offrl.runs.plan import estimators
 from offrl.training.logged import SCALED, LoggedData
 from offrl.training.loop import Run
-from offrl.training.settings import stack
 from tests.helpers import config, settings
 
 TWO = Discrete((0, 1))
@@ -279,50 +273,3 @@ def test_a_clock_column_does_not_make_a_good_model_look_bad():
         ).unexplained
         < 0.02
     )
-
-
-def selected(data, candidate):
-    tree = config("budget=laptop")["estimators"]
-    _, (named,) = estimators(tree, ["selector"])
-    selector = stack(Selector, [named.values])
-    models = {}
-    for role, request in selector.models(DatasetFacts(data.spec, False)).items():
-        learner = fit(request.learner, role, data, 500)
-        models[role] = learner.get_submodule(learner.keeps)
-    problem = Problem(
-        Parts(data, data, None), 0.5, SCALED, Episodes(), 0, "cpu", models, Run.train, lambda: None
-    )
-    (estimate,) = selector.estimate(problem, [candidate])
-    return estimate
-
-
-def test_the_selector_counts_where_it_can():
-    data = log([(0, step % 2, step % 2, 1, 0, 0) for step in range(100)])
-    found = selected(data, linear_policy(data, [[0.0, 0]], [0, 1.0], algo="dqn"))
-    assert (found.interval.value, found.details["unexplained"]) == (1, 0)
-
-
-@pytest.mark.parametrize(
-    ("noise", "measures"), [(0, "return over 1 steps"), (9, "discounted return")]
-)
-def test_the_selector_turns_to_fqe_only_where_no_model_fits(noise, measures):
-    random = np.random.default_rng(0)
-    actions, jumps = random.uniform(-1, 1, 3000), noise * random.normal(size=3000)
-    rows = [(0.0, a, 1 + a / 2, 1, 0, a + jump) for a, jump in zip(actions, jumps, strict=True)]
-    data = log(rows, Box((-1,), (1,)))
-    found = selected(data, linear_policy(data, [[0.0]], np.arctanh(0.4).item(), algo="td3_bc"))
-    assert found.measures == measures
-    assert found.interval.value == pytest.approx(1.2, abs=0.1)
-
-
-def test_support_penalises_by_how_rare_an_action_is():
-    data = log([(0.0, int(step == 0), 1, 1, 0, 0.0) for step in range(100)], Discrete((0, 1, 2)))
-    density = Density(Members([0]), data.spec, [])
-    density.network.last.bias.data[:] = torch.tensor([0, -1.0, -9])
-    support = Support(density, data, Members([0]))
-    excess = support.excess(torch.zeros(1, 3, 1), torch.tensor([[0, 1, 2]]))
-    assert excess[0].tolist() == pytest.approx([0, 1, 3], abs=1e-5)
-    # Each step leaves with the chance 1 - exp(-0.5), and what has left earns nothing.
-    second = linear_policy(data, [[0.0, 0, 0]], [0, 1.0, 0], algo="dqn")
-    lowered = support.penalised(Estimate(Interval(10.0), "medium", ""), second, 0.9, 10)
-    assert lowered.interval.value == pytest.approx(1 / (1 - 0.9 * np.exp(-0.5)), rel=1e-5)

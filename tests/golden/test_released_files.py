@@ -13,6 +13,8 @@ import pytest
 import offrl
 from tests.golden import sweeps
 
+KEPT = ("trial_id", "step", "algo", "seed", "policy", "others")
+
 
 def stored(part):
     return json.loads(Path("observed.json").read_text())[part]
@@ -53,14 +55,20 @@ def test_the_results_are_reported_as_they_were(released):
         pd.testing.assert_frame_equal(pd.read_csv(file)[before.columns], before)
 
 
-def test_estimates_rank_as_they_did_and_the_first_is_exported(released):
-    for name, expected in stored("rankings").items():
-        found = sweeps.printed("select", name, "--json", "store=store", "device=cpu")
-        assert_holds(json.loads(found), expected)
+def test_a_ranked_sweep_keeps_its_estimates_and_is_judged_anew(released):
+    for name, rankings in stored("rankings").items():
+        found = json.loads(sweeps.printed("select", name, "--json", "store=store", "device=cpu"))
+        for new, old in zip(found, rankings, strict=True):
+            assert new.keys() >= old.keys()
+            assert_holds(new, {key: old[key] for key in old.keys() - {"candidates", "verdict"}})
+            candidates = {each["id"]: each for each in new["candidates"]}
+            for each in old["candidates"]:
+                assert candidates[each["id"]].keys() >= each.keys()
+                assert_holds(candidates[each["id"]], {key: each[key] for key in KEPT})
     sweeps.printed("export", "pendulum", "--to", "policy.onnx")
     obs = np.float32([[1, 0, 0.5]])
     exported, *_ = onnxruntime.InferenceSession("policy.onnx").run(None, {"observation": obs})
-    first = offrl.load_policy(expected[0]["candidates"][0]["policy"])
+    first = offrl.load_policy(found[0]["recommendation"]["policy"])
     np.testing.assert_allclose(exported, first.act(obs), atol=1e-5)
 
 

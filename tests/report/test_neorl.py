@@ -4,10 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from offrl.records.estimate import Interval
 from offrl.report import statistics
 from offrl.selection import quality
-from offrl.selection.ranking import Judged, verdict
 from tests.helpers import third_party
 
 
@@ -42,25 +40,6 @@ def test_aggregates():
     assert statistics.profile(np.array([1, 2, 3, 4]), np.array([0, 2.5])).tolist() == [1, 0.5]
     draws = statistics.resampled([np.array([1, 2]), np.array([10, 20])])
     assert (set(draws[:, :2].flat), set(draws[:, 2:].flat)) == ({1, 2}, {10, 20})
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "trust", "expected"),
-    [
-        ((20, 30), (0, 15), "high", "The first is estimated to beat the logged behaviour."),
-        ((20, 30), (0, 25), "high", "behaviour. Too close to call"),
-        ((9, 30), (0, 5), "high", "None is clearly better than the logged behaviour."),
-        ((20, 30), (0, 15), "low", "None is clearly better"),
-    ],
-)
-def test_verdicts(first, second, trust, expected):
-    candidates = [
-        Judged(None, *ends, trust=trust, measures="", reason="", details={})
-        for ends in (first, second)
-    ]
-    said = " ".join(verdict(candidates, Interval(9, 8, 10)))
-    assert expected in said
-    assert ("Too close" in said) == (second[1] > first[0] or trust == "low")
 
 
 NAMES = {"domain": "task", "level": "data", "n_trajectories": "dataset_seed", "algorithm": "algo"}

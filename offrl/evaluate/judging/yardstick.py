@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from offrl.data.arrays.values import counted
 from offrl.data.dataset import Dataset
 from offrl.data.lengths import timed_out
 from offrl.evaluate.logged import logged_return, mean_reward, start_rows
@@ -46,9 +47,9 @@ def yardstick(dataset: Dataset, time_limit: int | None, horizon: int | None) -> 
             PER_STEP, mean_reward(dataset), weights / weights.sum(), rows, never, floor, spread
         )
 
-    lengths, counted = dataset.episode_lengths, timed_out(dataset) & dataset.starts_at_reset
-    limits = lengths[counted] if counted.any() else np.array([time_limit or lengths.max() + 1])
-    full = int(limits.max() if counted.any() or time_limit else lengths.max())
+    lengths, timed = dataset.episode_lengths, timed_out(dataset) & dataset.starts_at_reset
+    limits = lengths[timed] if timed.any() else np.array([time_limit or lengths.max() + 1])
+    full = int(limits.max() if timed.any() or time_limit else lengths.max())
     if lengths.max() > full:  # some that ended by themselves outlast all that timed out
         limits = np.append(limits, lengths[dataset.is_whole & (lengths > full)])
         full = int(limits.max())
@@ -62,7 +63,7 @@ def yardstick(dataset: Dataset, time_limit: int | None, horizon: int | None) -> 
     if logged.value is not None and dataset.is_whole.any():
         returns = dataset.episode_returns[dataset.is_whole]
         scale = max(scale, float(np.abs(returns - returns.mean()).mean()))
-    measures = f"return over {steps} steps"
+    measures = f"return over {counted(steps, 'step')}"
     return Yardstick(measures, logged, np.ones(steps), starts, limits, floor, scale, steps < full)
 
 
@@ -72,9 +73,9 @@ def _floor(dataset: Dataset, steps: int) -> np.ndarray:
     earned = np.r_[0, (dataset.rewards * (time < steps)).cumsum(dtype=float)]
     to_go = earned[dataset.episode_ends].repeat(lengths) - earned[:-1]
     whole = dataset.is_whole if dataset.is_whole.any() else np.ones(len(lengths), bool)
-    counted = whole.repeat(lengths) & (time < steps)
+    used = whole.repeat(lengths) & (time < steps)
     floor = np.full(steps + 1, np.inf)
-    np.minimum.at(floor, time[counted], to_go[counted])
+    np.minimum.at(floor, time[used], to_go[used])
     # An episode that is over earns nothing more.
     return np.where(
         np.arange(steps + 1) >= min(steps, lengths[whole].min()), floor.clip(max=0), floor

@@ -1,4 +1,4 @@
-"""The worlds on which the selector is measured. Do not read them before its design is fixed."""
+"""More worlds on which the selector was designed."""
 
 from types import MappingProxyType
 

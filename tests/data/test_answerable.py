@@ -1,0 +1,65 @@
+"""What a log can answer, on logs whose rule and memory are known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import offrl
+from offrl.data.answerable import answerable
+
+
+def played(rule, delay=0, episodes=60, steps=80):
+    """A level that each action moves, so many steps late."""
+    random, parts = np.random.default_rng(0), []
+    level, pipe = random.normal(size=episodes), [np.zeros(episodes)] * delay
+    for step in range(steps):
+        other = random.normal(size=episodes)
+        action = rule(level, other, random)
+        row = {"episode": np.arange(episodes), "step": step, "obs_level": level, "obs_other": other}
+        parts.append(pd.DataFrame(row | {"action": action, "reward": -abs(level)}))
+        pipe.append(action - np.mean(action))
+        level = 0.7 * np.sin(level) + pipe.pop(0) + 0.3 * random.standard_t(3, episodes)
+    return offrl.read_log(pd.concat(parts).sort_values(["episode", "step"]), ends="truncated")
+
+
+def at_random(level, other, random):
+    return random.uniform(-1, 1, len(level))
+
+
+def thresholds(level, other, random):
+    return np.select([level > 0.5, other < -1], [0, 1], 2)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        thresholds,
+        lambda level, other, _: (0.3 * other - level).clip(-1, 1),
+        lambda level, *_: 0 * level,
+    ],
+)
+def test_a_fixed_rule_cannot_show_a_gain(rule):
+    found = offrl.inspect(played(rule))
+    assert "fixed function" in found.answerable.obstacle
+    assert "at random in about one step in ten" in " ".join(str(found).split())
+
+
+def test_a_rule_that_is_seldom_overridden_varies_little_and_dice_enough():
+    def overridden(level, other, random):
+        chance = random.integers(3, size=len(level))
+        return np.where(random.random(len(level)) < 0.03, chance, thresholds(level, other, random))
+
+    little, enough = answerable(played(overridden)), answerable(played(at_random))
+    assert (little.obstacle, little.variation[:6], bool(little.log_next)) == (None, "little", True)
+    assert (enough.obstacle, enough.variation[:6], enough.log_next) == (None, "enough", None)
+
+
+@pytest.mark.parametrize("delay", [0, 1, 7])
+def test_the_memory_is_the_delay(delay):
+    found = offrl.inspect(played(at_random, delay))
+    assert (found.answerable.memory, found.answerable.obstacle) == (delay, None)
+    assert (f"dataset.history={delay}" in str(found)) == bool(delay)
+
+
+def test_a_delay_beyond_any_history_is_an_obstacle():
+    assert "more of the past" in answerable(played(at_random, 15)).obstacle
