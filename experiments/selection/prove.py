@@ -14,7 +14,7 @@ from typing import Any
 import benchmarks
 import pandas as pd
 from pools import Pool
-from worlds import designed, measured, neorl2
+from worlds import designed, designed_more, measured, neorl2
 
 REPEATS = 20
 
@@ -27,7 +27,8 @@ def pools(group: str, folder: Path) -> list[Pool]:
     published = [world() for world in neorl2.WORLDS if world().path.exists()]
     if not published:
         print("Set OFFRL_TEST_DATA to add NeoRL-2's two logs.", file=sys.stderr)
-    return [Pool(each, folder) for each in (*(world() for world in designed.WORLDS), *published)]
+    small = [world() for world in (*designed.WORLDS, *designed_more.WORLDS)]
+    return [Pool(each, folder) for each in (*small, *published)]
 
 
 def outcome(pool: Pool) -> dict[str, Any]:

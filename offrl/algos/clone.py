@@ -11,6 +11,7 @@ from offrl.models.crossfit import Crossfit, CrossfitConfig, Folds, Rows
 from offrl.models.predictor import Columns, Prediction, Predictor
 from offrl.nn import Categorical, Distribution, Fixed, Greedy, Members, Mixture, only_allowed
 from offrl.training import Agent, Batch, Metrics, Source
+from offrl.training.encoder import recent
 
 Acting = Literal["sample", "argmax"]
 _FOLDS = 8  # of which it leaves out one
@@ -45,6 +46,10 @@ class Clone(Agent):
             return Mixture(**{name: each[:, 0] for name, each in vars(found.amounts).items()})
         logits = found.choices[0].logits[:, 0]
         return Categorical(only_allowed(logits, obs) if self.spec.masked else logits)
+
+    def varied_on_raw(self, obs: Tensor) -> Categorical | Mixture:
+        """Of encoded observations, which may hold more of the past than it sees."""
+        return self.varied(self.scaler(recent(obs, self.spec)))
 
     def policy(self, obs: Tensor) -> Distribution:
         varied = self.varied(obs)

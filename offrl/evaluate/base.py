@@ -9,6 +9,7 @@ import torch
 
 from offrl.checks import Tree
 from offrl.data.dataset import Dataset
+from offrl.data.memory import Predicted
 from offrl.data.spaces import Spec
 from offrl.data.split import Part, Parts
 from offrl.data.termination import Termination
@@ -33,7 +34,7 @@ class ModelRequest(NamedTuple):
     learner: type[Learner]
     values: Tree  # its settings, with `steps`
     part: Part
-    remembers: bool = False  # whether it sees as many earlier steps as the log shows to matter
+    remembers: Predicted | None = None  # it sees as many earlier steps as help to predict these
     seed: int = 0  # added to the estimator's, to tell models that are otherwise the same
 
 

@@ -35,9 +35,9 @@ class Selector(Estimator):
             for each in (self.world, self.clone)
         )
         return {
-            "picking": ModelRequest(WorldLearner, world, "train", remembers=True),
-            "vouching": ModelRequest(WorldLearner, world, "train", remembers=True, seed=2**32),
-            "clone": ModelRequest(Clone, clone, "train", remembers=True),
+            "picking": ModelRequest(WorldLearner, world, "train", "outcomes"),
+            "vouching": ModelRequest(WorldLearner, world, "train", "outcomes", seed=2**32),
+            "clone": ModelRequest(Clone, clone, "train", "actions"),
         }
 
     def judge(self, problem: Problem, untrained: bool = False) -> Judge:

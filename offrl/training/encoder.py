@@ -96,6 +96,14 @@ class Encoder:
         return np.array(found + [False] * (self.spec.obs_dim - len(found)))
 
 
+def recent(obs: Tensor, spec: Spec) -> Tensor:
+    """Encoded observations with a longer history, cut to what `spec` sees."""
+    masks = spec.num_actions * spec.masked
+    if obs.shape[-1] == spec.obs_dim:
+        return obs
+    return torch.cat([obs[..., : spec.obs_dim - masks], obs[..., obs.shape[-1] - masks :]], -1)
+
+
 def _limits(column: Feature) -> list[float]:
     low, high = column.usual or (-_UNBOUNDED, _UNBOUNDED)
     return [low, high, (high - low) / 4 or abs(low) or 1.0]

@@ -26,9 +26,9 @@ def judged(table, steps=400, untrained=True, **options):
     log = offrl.read_log(table, **options)
     parts, models = Parts(log, *hold_out(log, 0.1, 0)), {}
     selector = Selector(32, None, MODEL | {"steps": steps}, MODEL | {"steps": steps})
-    seen = parts.with_history(memory(log).steps).train
     for role, request in selector.models(DatasetFacts(log.spec, False, 10**6)).items():
         members = Members([request.seed])
+        seen = parts.with_history(memory(log, request.remembers).steps).train
         run = new_run(request.learner, [request.values], [seen], members, [steps], SCALED)
         run.train()
         models[role] = run.learner.get_submodule(run.learner.keeps)

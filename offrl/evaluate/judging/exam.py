@@ -57,7 +57,7 @@ class Exam:
         )
         self.chances = None
         if measure.steps == 1 and clone.discrete:
-            cloned = pick(clone.varied(clone.scaler(batch.obs)).logits.softmax(-1), batch.action)[0]
+            cloned = pick(clone.varied_on_raw(batch.obs).logits.softmax(-1), batch.action)[0]
             given = questions.logged_probs
             self.chances = cloned.clamp(min=1e-4) if given is None else given
 

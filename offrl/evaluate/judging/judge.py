@@ -3,7 +3,7 @@
 from math import copysign, hypot
 
 import numpy as np
-import torch
+from scipy.special import ndtr
 from torch import Tensor
 
 from offrl.data.answerable import answerable
@@ -16,9 +16,10 @@ from offrl.evaluate.judging.returns import Returns, returns
 from offrl.evaluate.judging.rollouts import Actor, Course, to_go
 from offrl.evaluate.judging.yardstick import yardstick
 from offrl.models.world import side_by_side
-from offrl.nn import Distribution, Members
+from offrl.nn import Members
 from offrl.records.estimate import Details, Estimate, Interval, Trust
 from offrl.training import Agent
+from offrl.training.encoder import recent
 from offrl.training.logged import LoggedData
 
 _WITHIN = 0.98  # of a policy's play, for any trust
@@ -29,13 +30,7 @@ _GOOD, _TOLERATED = 0.1, 0.3  # errors on the log's own behaviour
 
 def as_actor(agent: Agent) -> Actor:
     """The judge may see more of the past than the agent does."""
-    masks = agent.spec.num_actions * agent.spec.masked
-
-    def act(obs: Tensor) -> Distribution:
-        own = [obs[..., : agent.spec.obs_dim - masks], obs[..., obs.shape[-1] - masks :]]
-        return agent.on_raw(torch.cat(own, -1))
-
-    return lambda: act
+    return lambda: lambda obs: agent.on_raw(recent(obs, agent.spec))
 
 
 class Judge:
@@ -124,7 +119,7 @@ class Judge:
             "discounted": float(to_go(play, play.rewards, self.discount)[0, 0].mean()),
             "unpenalised": float(own.plain[0].mean()),
             "within_data": within,
-            "promise": self._gain(own, correction, 0).low,  # by which a winner is picked
+            "promise": _promise(self._gain(own, correction, 0)),
             "clone_error": self.clone_error,
             "replay_error": self.replay_error,
             "history": self.spec.history,
@@ -149,6 +144,12 @@ class Judge:
         if errors[0] > _GOOD * scale:
             return "medium", f"{reason}, but the models misjudge the log's own returns a little"
         return "high", f"{reason}, and the models earn the log's own returns"
+
+
+def _promise(gain: Interval) -> float:
+    """The first jury's gain, by the chance that the second will confirm it. It picks the winner."""
+    value, low = gain.value or 0, gain.low or 0
+    return value * float(ndtr(2 * low / max(value - low, 1e-12))) if value > 0 else value
 
 
 def _beyond_chance(error: float, *noises: Interval) -> float:

@@ -11,7 +11,7 @@ from torch import nn
 
 from offrl import archive
 from offrl.checks import Tree
-from offrl.data.memory import memory
+from offrl.data.memory import Predicted, memory
 from offrl.data.spaces import Spec
 from offrl.data.split import Part, Parts, hold_out
 from offrl.evaluate.base import ModelRequest
@@ -109,7 +109,7 @@ class ModelTask(LearningTask):
     stage = "model"
 
     part: Part
-    remembers: bool = False
+    remembers: Predicted | None = None
 
     @classmethod
     def plan(cls, request: ModelRequest, view: Tree) -> Self:
@@ -135,7 +135,7 @@ class ModelTask(LearningTask):
     def run(cls, tasks: Sequence[Self], bench: Workbench) -> None:
         first, parts = tasks[0], open_parts(tasks, bench.places)
         if first.remembers:
-            steps = memory(parts[0].whole).steps
+            steps = memory(parts[0].whole, first.remembers).steps
             parts = [*map(cache(lambda each: each.with_history(steps)), parts)]
         run = new_run(
             first.kind,
