@@ -13,7 +13,7 @@ import pytest
 import offrl
 from offrl.cli import main
 
-MODELS = {"estimators.world.steps": 1000, "estimators.clone.steps": 1000, "device": "cpu"}
+MODELS = {"estimators.world.steps": 2000, "estimators.clone.steps": 1000, "device": "cpu"}
 RULES = """
 def stock_up(rows):
     return (rows.shop == "north").map({True: "many", False: "few"})
@@ -139,7 +139,7 @@ def test_rows_out_of_order_have_no_returns_to_trust():
 
 def test_thousands_of_actions_are_judged_in_little_memory():
     number = np.arange(20_000)
-    log = pd.DataFrame({"episode": number // 50, "obs": np.sin(number), "action": number % 2000})
+    log = pd.DataFrame({"episode": number // 10, "obs": np.sin(number), "action": number % 2000})
     data = offrl.read_log(log.assign(reward=number % 7), ends="truncated", action_kind="discrete")
     offrl.save_dataset(data, "log.safetensors")
     code = """

@@ -36,6 +36,9 @@ class Layout:
         )
         self.fills = torch.tensor(fills, dtype=torch.float32, device=device)
         self.flagged = self.flags != torch.arange(len(flags), device=device)
+        width = self.size + spec.num_actions + 1
+        past = self.size + torch.arange(spec.history * width, device=device).view(-1, width)
+        self.earlier_actions = past[:, self.size : -1].flatten()
 
     def columns(self, obs: Tensor) -> Columns:
         choices = [obs[..., group].argmax(-1) for group in self.groups]

@@ -87,10 +87,12 @@ class Predictor(nn.Module):
         logits, shift, log_scale = shaped.split([PARTS + 1, PARTS, PARTS], -2)
         linear = inputs[..., :LINEAR_INPUTS] @ self.slope + self.intercept
         unit, step = self.unit[..., None, :], self.step[..., None, :]
+        # A wider part could put any shares on both bounds, and its centre would learn no more.
+        widest = (self.high - self.low)[..., None, :] / 4 + step / 4
         mixture = Mixture(
             logits,
             centre=(linear + before.amounts if before else linear)[..., None, :] + unit * shift,
-            scale=step / 50 + unit * log_scale.clamp(max=8).exp(),
+            scale=step / 50 + 1 / (1 / widest + (-log_scale).clamp(max=20).exp() / unit),
             anchor=before.amounts if before else self.commonest,
             low=self.low,
             high=self.high,

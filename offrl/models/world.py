@@ -41,6 +41,7 @@ class World(nn.Module):
         self.spec, self.hidden, self.layout = spec, hidden, Layout(spec, members.device)
         layout, inputs = self.layout, spec.obs_dim + spec.num_actions
         self.scaler, self.change = Scaler(members, spec.obs_dim), Scaler(members, layout.size)
+        self.action_scaler = Scaler(members, spec.num_actions)
         self.folds = Folds(members, NETWORKS)
         amounts, masks = [True] * len(layout.amounts), [True] * spec.num_actions * spec.masked
         self.moves = Predictor(members, inputs, hidden, NETWORKS, amounts, [*layout.options, 2])
@@ -57,7 +58,9 @@ class World(nn.Module):
     def inputs(self, obs: Tensor, action: Tensor) -> Tensor:
         if isinstance(self.spec.actions, Discrete):
             action = one_hot(action, self.spec.num_actions)
-        return torch.cat([action, self._scaled(self.scaler, obs)], -1)
+        return torch.cat(
+            [self._scaled(self.action_scaler, action), self._scaled(self.scaler, obs)], -1
+        )
 
     def outcome(
         self, inputs: Tensor, obs: Tensor, following: Tensor, ended: Tensor, closing: Tensor
@@ -151,6 +154,12 @@ class WorldLearner(Learner):
     def refresh(self, data: Source) -> None:
         world, size = self.product, self.product.layout.size
         world.scaler.load_state_dict(data.scaler.state_dict())
+        if not isinstance(self.spec.actions, Discrete):  # which may fill little of their bounds
+            world.action_scaler.fit(*data.summary(lambda batch: batch.action)[:2])
+            for own, given in zip(
+                world.scaler.buffers(), world.action_scaler.buffers(), strict=True
+            ):
+                own[..., world.layout.earlier_actions] = given.repeat(1, 1, self.spec.history)
         world.rewards[:, :1], world.rewards[:, 1] = data.reward_unit, data.reward_shift
 
         def change(batch: Batch) -> Tensor:

@@ -48,8 +48,8 @@ class Mixture:
         point = (_NEVER * ~self.at_anchor(value))[..., None, :].expand_as(parts[..., :1, :])
         return (self.logits.log_softmax(-2) + torch.cat([parts, point], -2)).logsumexp(-2)
 
-    def tail(self, value: Tensor, slack: Tensor) -> Tensor:
-        """The chance of a draw that goes as far out as `value`, but for `slack`: [..., C]."""
+    def sides(self, value: Tensor, slack: Tensor) -> tuple[Tensor, Tensor]:
+        """The chances of a draw of at least `value - slack`, and of at most `value + slack`."""
         weights = self.logits.softmax(-2)
 
         def reaching(sign: int, first: Tensor, last: Tensor) -> Tensor:
@@ -60,7 +60,7 @@ class Mixture:
             within = (weights * chances).sum(-2) * (sign * (last - bound) >= 0)
             return torch.where(sign * (first - bound) >= 0, 1, within)
 
-        return reaching(1, self.low, self.high).minimum(reaching(-1, self.high, self.low))
+        return reaching(1, self.low, self.high), reaching(-1, self.high, self.low)
 
     def normal_scores(self, value: Tensor) -> Tensor:
         """Standard normal where the value is drawn from the parts, and 0 at the anchor."""
@@ -80,6 +80,8 @@ class Mixture:
         return self._rounded(self.mean)
 
     def sample(self, stream: Stream) -> Tensor:
+        if not self.logits.shape[-1]:  # as where every observation is a category
+            return self.centre[..., 0, :]
         normal = stream.normal(*self.logits.shape[1:-2], 2, self.logits.shape[-1])
         if self.mixing is not None:
             normal = (normal.flatten(-3, -2) @ self.mixing).view_as(normal)

@@ -8,6 +8,7 @@ import numpy as np
 from offrl.records.estimate import Details, Interval, Trust, figure
 
 CLONING = ("bc", "discrete_bc")
+_LIKE_THE_LOG = 0.8  # the share of a clone's play that must be within the data
 ASSUMPTION = (
     "This assumes that whoever chose the logged actions saw no more than the logged observations, "
     "and that the future is like the log."
@@ -68,6 +69,12 @@ def reasons(judged: Judged, who: str, unit: str, is_cost: bool) -> list[str]:
     return [*said, ASSUMPTION]
 
 
+def _harmless(clone: Judged) -> bool:
+    """Dropping the noise can be ruin, as between two good actions or where a rare one is needed."""
+    within = float(clone.details["within_data"] or 0)
+    return within >= _LIKE_THE_LOG and ((clone.gain and clone.gain.high) or 0) >= 0
+
+
 def recommend(
     pool: Sequence[Ranked], varied: Ranked, steady: Sequence[Ranked], unit: str, is_cost: bool
 ) -> Recommendation:
@@ -79,7 +86,7 @@ def recommend(
     if beats_log(pick):
         chosen, said = pick, reasons(pick, pick.id, unit, is_cost)
     else:
-        harmless = (each for each in steady if ((each.gain and each.gain.high) or 0) >= 0)
+        harmless = (each for each in steady if _harmless(each))
         chosen = next(harmless, varied)
         said = [
             "None is clearly better than the logged behaviour, so keep what you do.",

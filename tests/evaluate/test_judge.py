@@ -83,7 +83,7 @@ def test_a_bill_after_1200_steps_counts(random):
     action = np.where(log.step == 0, log.episode % 2, 0)
     skimped, last = (log.episode % 2) * (log.step > 0), log.step == 1199
     log = log.assign(obs_day=log.step, obs_skimped=skimped, action=action, terminated=last)
-    judge = judged(log.assign(reward=5 * action - 1000 * last * skimped))
+    judge = judged(log.assign(reward=5 * action - 1000 * last * skimped), steps=800)
     service, skimp = judge(always(0)), judge(lambda rows: 1 * (rows.obs_day == 0))
     assert service.logged.value == -497.5
     assert [service.interval.value, skimp.interval.value] == pytest.approx([0, -995], abs=60)

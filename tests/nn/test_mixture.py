@@ -44,8 +44,9 @@ def test_the_mean_and_the_tails_are_those_of_the_draws(value):
     amounts = mixture(whole=False)
     draws = drawn(amounts)
     assert float(amounts.mean[0, 0]) == pytest.approx(draws.mean(), abs=0.03)
-    tail = float(amounts.tail(torch.tensor([float(value)]), torch.zeros(1))[0, 0])
-    assert tail == pytest.approx(min((draws >= value).mean(), (draws <= value).mean()), abs=0.005)
+    sides = amounts.sides(torch.tensor([float(value)]), torch.zeros(1))
+    expected = [(draws >= value).mean(), (draws <= value).mean()]
+    assert [float(each[0, 0]) for each in sides] == pytest.approx(expected, abs=0.005)
 
 
 def test_mixed_columns_go_together_and_keep_their_own_distribution():

@@ -4,7 +4,12 @@ from offrl.selection.verdict import ASSUMPTION, Ranked, close_calls, recommend
 
 def ranked(id, gain, promise=0, trust="high"):
     ends = (sum(gain) / 2, *gain)
-    told = {"measures": "", "trust": trust, "reason": "it strays", "details": {"promise": promise}}
+    told = {
+        "measures": "",
+        "trust": trust,
+        "reason": "it strays",
+        "details": {"promise": promise, "within_data": 1},
+    }
     trial = {"id": id, "trial_id": id, "step": None, "algo": id, "seed": 0, "policy": id}
     return Ranked(*ends, **told, **trial, others={}, gain=Interval(*ends))
 

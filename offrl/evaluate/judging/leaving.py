@@ -19,14 +19,14 @@ from offrl.training import Batch, Source
 _LANDMARKS, _PROBES, _CHUNK, _CELLS = 4096, 4096, 128, 2**22
 _USUAL = 0.99  # the share of unseen logged steps that count as wholly within the log
 _NEAR, _SLACK = 0.1, 0.05  # standard deviations of an observation and of an action: never far
-_COMMON = 0.05  # an action to which the clone gives this chance is never rare
+_COMMON = 0.1  # an action to which the clone gives this chance is never rare
 # So many values at a column's edge show a real limit, and so many missing actions a real rule.
 _EVIDENCE = 5
 _FINE, _OFF_CENTRE = 1000, 0.3819  # cells a standard deviation, whose borders miss round numbers
 
 
 class _Region:
-    """Where some columns of the logged observations lie."""
+    """Where some columns of the logged observations, or of its actions, lie."""
 
     def __init__(self, columns: Tensor, scaler: Scaler, seen: Tensor, unseen: Tensor) -> None:
         self.columns, self.mean, self.spread = columns, scaler.mean[0, 0], scaler.spread[0, 0]
@@ -64,31 +64,34 @@ class _Habits:
         self.pairs = (keys + seen.action[0]).unique() if clone.discrete else keys
         self.slack, size = _SLACK * unseen.action.float().std(1), _CELLS // clone.spec.num_actions
         chunks = zip(unseen.obs.split(size, 1), unseen.action.split(size, 1), strict=True)
-        self.chances = torch.cat([self._chance(*chunk) for chunk in chunks]).sort().values
+        self.chances = (
+            torch.cat([self._chance(*chunk) for chunk in chunks], 1).contiguous().sort().values
+        )
 
     def _key(self, obs: Tensor) -> Tensor:
         """The same for observations that are the same."""
         return ((self.present.point(obs) * _FINE + _OFF_CENTRE).floor().long() * self.salt).sum(-1)
 
     def _chance(self, obs: Tensor, action: Tensor) -> Tensor:
-        """Of the choice, or of an amount as extreme. One between two usual amounts is usual."""
+        """[kinds, n]: of the choice, or of an amount as high and as low in each column."""
         varied = self.clone.varied_on_raw(obs)
         if not isinstance(varied, Categorical):
-            return varied.tail(action, self.slack)[0].amin(-1)
+            return torch.cat(varied.sides(action, self.slack), -1)[0].T
         # A network smooths over a rule that holds in one state alone. Counts do not.
         chance, keys = varied.log_prob(action)[0].exp(), self._key(obs)
         place, known = _find(self.states, keys)
         shunned = known & ~_find(self.pairs, keys + action[0])[1]
-        return chance * ~(shunned & (chance * self.visits[place] >= _EVIDENCE))
+        return (chance * ~(shunned & (chance * self.visits[place] >= _EVIDENCE)))[None]
 
     def excess(self, obs: Tensor, action: Tensor) -> Tensor:
         """From 0 for a usual action to 1 for one that is rarer than any in the log.
 
         It goes by rank, since a fitted density has tails where a rule stops dead, and the reverse.
         """
-        chance, unusual = self._chance(obs, action), max(2, (1 - _USUAL) * len(self.chances))
+        chance = self._chance(obs, action).contiguous()
+        unusual = max(2, (1 - _USUAL) * self.chances.shape[1] / len(chance) ** 0.5)
         rarer = torch.searchsorted(self.chances, chance, right=True) * (chance > 0)
-        return (1 - rarer.log1p() / math.log1p(unusual)) * (chance < _COMMON)
+        return ((1 - rarer.log1p() / math.log1p(unusual)) * (chance < _COMMON)).amax(0)
 
 
 def _find(ordered: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
@@ -105,17 +108,18 @@ class Territory:
         count = min(int(learned.sizes), max(_LANDMARKS, _CELLS // spec.obs_dim))
         seen = learned.take(spread_out(learned.sizes, count))
         # Each action may be usual where a run of them is not, and delayed effects add up.
-        places, width = (
-            torch.arange(spec.obs_dim, device=seen.obs.device),
-            size + spec.num_actions + 1,
-        )
-        earlier = places[size : size + spec.history * width].view(-1, width)[:, size:-1].flatten()
         self.regions = [
             _Region(columns, world.scaler, seen.obs, unseen.obs)
-            for columns in (places[:size], earlier)
+            for columns in (
+                torch.arange(size, device=seen.obs.device),
+                world.layout.earlier_actions,
+            )
             if len(columns)
         ]
-        self.habits = _Habits(clone, self.regions[0], seen, unseen)
+        self.habits, self.amounts_taken = _Habits(clone, self.regions[0], seen, unseen), None
+        if not clone.discrete:  # an amount between two usual ones is usual, if it is ever taken
+            columns = torch.arange(spec.num_actions, device=seen.obs.device)
+            self.amounts_taken = _Region(columns, world.action_scaler, seen.action, unseen.action)
 
         self.amounts, moves = world.layout.amounts, world.moves
         values, half = seen.obs[0, :, self.amounts], moves.step[0, 0, 0] / 2
@@ -132,6 +136,8 @@ class Territory:
     def hazard(self, obs: Tensor, action: Tensor | None) -> Tensor:
         """[n] from 0, for a step like the log's, to 1 for one about which it says nothing."""
         excesses = [region.excess(obs) for region in self.regions]
-        excesses += [] if action is None else [self.habits.excess(obs, action)]
+        if action is not None:
+            excesses.append(self.habits.excess(obs, action))
+            excesses += [self.amounts_taken.excess(action)] if self.amounts_taken else []
         # A small excess is likely to be a gap between logged steps, and costs next to nothing.
         return torch.stack(excesses).amax(0).nan_to_num(1).clamp(0, 1) ** 3
