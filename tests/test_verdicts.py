@@ -74,7 +74,8 @@ def test_a_users_own_rule_is_scored_in_the_logs_units(tmp_path, capsys):
 
     assert main(["score", "my_rules:stock_up", *words, "--json"]) == 0
     found = json.loads(capsys.readouterr().out)
-    assert found["low"] < -3 < found["high"] and found["gain"]["low"] < 2 < found["gain"]["high"]
+    assert found["low"] < -3 < found["high"]
+    assert found["gain"]["low"] < log.reward.mean() - 3 < found["gain"]["high"]
     assert (found["trust"], found["beats_log"]) == ("high", True)
     assert found["value"] == pytest.approx(-3, abs=0.1)
     options = {"columns": {"cost": "eur", "obs": "shop"}, **MODELS}

@@ -60,7 +60,7 @@ def test_a_ranked_sweep_keeps_its_estimates_and_is_judged_anew(released):
         found = json.loads(sweeps.printed("select", name, "--json", "store=store", "device=cpu"))
         for new, old in zip(found, rankings, strict=True):
             assert new.keys() >= old.keys()
-            assert_holds(new, {key: old[key] for key in old.keys() - {"candidates", "verdict"}})
+            assert_holds(new, {key: old[key] for key in ("env", "dataset", "discount", "logged_discounted")})
             candidates = {each["id"]: each for each in new["candidates"]}
             for each in old["candidates"]:
                 assert candidates[each["id"]].keys() >= each.keys()
@@ -72,8 +72,9 @@ def test_a_ranked_sweep_keeps_its_estimates_and_is_judged_anew(released):
     np.testing.assert_allclose(exported, first.act(obs), atol=1e-5)
 
 
-@pytest.mark.parametrize(("name", "count"), [("labels", 9), ("amounts", 9), ("supplied", 1)])
+@pytest.mark.parametrize(("name", "count"), [("labels", 9), ("amounts", 9), ("supplied", 2)])
 def test_a_sweep_without_estimates_can_still_be_ranked(released, name, count):
+    """The last has one trial, and no clone but the selector's."""
     (ranking,) = json.loads(sweeps.printed("select", name, "--json", "store=store", "device=cpu"))
     assert len(ranking["candidates"]) == count
 

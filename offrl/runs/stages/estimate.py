@@ -38,7 +38,7 @@ def _built(named: Named) -> Estimator:
 class EstimateTask(OnDataset):
     stage = "estimate"
 
-    trial: Input[TrialTask] | None  # None for the selector's clone of the log
+    trial: Note[Input[TrialTask] | None]  # None for the selector's clone of the log
     step: int | None  # of a snapshot, or None for the final policy
     acting: Acting = "sample"  # of that clone
     estimator: Note[Named]
