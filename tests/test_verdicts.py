@@ -85,7 +85,7 @@ def test_a_users_own_rule_is_scored_in_the_logs_units(tmp_path, capsys):
 
     assert main(["score", "my_rules:typo", *words]) == 1
     assert "AttributeError" in (error := capsys.readouterr().err) and "['shop']" in error
-    with pytest.raises(offrl.OffrlError, match="'lots'"):
+    with pytest.raises(offrl.OffrlError, match="is lots, but must be one of"):
         offrl.score(lambda rows: "lots", "log.csv", **options)
 
 
