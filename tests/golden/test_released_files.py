@@ -60,7 +60,9 @@ def test_a_ranked_sweep_keeps_its_estimates_and_is_judged_anew(released):
         found = json.loads(sweeps.printed("select", name, "--json", "store=store", "device=cpu"))
         for new, old in zip(found, rankings, strict=True):
             assert new.keys() >= old.keys()
-            assert_holds(new, {key: old[key] for key in ("env", "dataset", "discount", "logged_discounted")})
+            assert_holds(
+                new, {key: old[key] for key in ("env", "dataset", "discount", "logged_discounted")}
+            )
             candidates = {each["id"]: each for each in new["candidates"]}
             for each in old["candidates"]:
                 assert candidates[each["id"]].keys() >= each.keys()
