@@ -34,8 +34,8 @@ def estimates(name: str, folder: Path, ope: list[str]) -> pd.DataFrame:
     return with_truth(found.estimates, found.done)
 
 
-def show(folder: Path, ope: list[str], only: list[str] | None = None) -> None:
-    sweeps = only or [name for name in SWEEPS if name != "hopper" or ACTORS.exists()]
+def show(folder: Path, ope: list[str]) -> None:
+    sweeps = [name for name in SWEEPS if name != "hopper" or ACTORS.exists()]
     found = pd.concat([estimates(name, folder, ope) for name in sweeps], ignore_index=True)
     names, quality = estimator_names(found), estimator_quality(found)["mean"].unstack("estimator")
     print("\n## Benchmarks\n\n| Task | " + " | ".join(names) + " | Random pick |")

@@ -15,10 +15,9 @@ from offrl.models.predictor import Columns, Prediction, Predictor
 from offrl.models.priors import fit_priors
 from offrl.nn import Adam, Members
 from offrl.training import Batch, Count, Positive, Source, Widths
-from offrl.training.validation import keep
+from offrl.training.validation import SHUFFLE, keep
 
 _PRIOR_CELLS, _CHECKED_CELLS, _CHECKED_ROWS = 2**21, 2**17, 2048
-_SHUFFLE = 2_654_435_761  # a prime above any size, so multiplying by it permutes the rows
 
 
 @dataclass(frozen=True)
@@ -52,13 +51,13 @@ class Folds(nn.Module):
     def forward(self, index: Tensor, sizes: Tensor) -> Tensor:
         """The fold of each of the steps [M, B]. Each run of `count` stretches holds every fold."""
         stretch = index // (sizes // 200).clamp(1, 50)
-        turn = (stretch // self.count + self.salt) * _SHUFFLE >> 16
+        turn = (stretch // self.count + self.salt) * SHUFFLE >> 16
         return (stretch + turn) % self.count
 
 
 def spread_out(sizes: Tensor, count: int) -> Tensor:
     """[M, count] steps from all over each member's log. They repeat only if it is shorter."""
-    return torch.arange(count, device=sizes.device) * _SHUFFLE % sizes
+    return torch.arange(count, device=sizes.device) * SHUFFLE % sizes
 
 
 class Crossfit(nn.Module):

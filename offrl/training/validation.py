@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from offrl.training.source import Batch, Source
 
-_SHUFFLE = 2_654_435_761  # a prime above any size, so multiplying by it permutes the rows
+SHUFFLE = 2_654_435_761  # a prime above any size, so multiplying by it permutes the rows
 
 
 class Holdout:
@@ -19,7 +19,7 @@ class Holdout:
         self.count = (data.sizes // 5 + 1).clamp(max=limit)
 
     def _take(self, place: Tensor) -> Batch:
-        return self.data.take(place * _SHUFFLE % self.data.sizes)
+        return self.data.take(place * SHUFFLE % self.data.sizes)
 
     def sample(self, size: int) -> Batch:
         remaining = (self.data.sizes - self.count).clamp(min=1)
