@@ -138,16 +138,18 @@ def test_rows_out_of_order_have_no_returns_to_trust():
         assert {judged.trust for judged in (each, *each.others.values())} == {"low"}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_thousands_of_actions_are_judged_in_little_memory():
     number = np.arange(20_000)
     log = pd.DataFrame({"episode": number // 10, "obs": np.sin(number), "action": number % 2000})
     data = offrl.read_log(log.assign(reward=number % 7), ends="truncated", action_kind="discrete")
     offrl.save_dataset(data, "log.safetensors")
     code = """
-import offrl, resource
+import offrl
 small = {f"estimators.{each}.steps": 10 for each in ("world", "clone")}
 offrl.score(lambda rows: 0, "log.safetensors", device="cpu", **small)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
+    # `ru_maxrss` would be at least that of the process that runs the tests: it outlives `exec`.
     kilobytes = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert int(kilobytes) < 1.2 * 2**20
