@@ -14,20 +14,20 @@ from typing import Any
 import benchmarks
 import pandas as pd
 from pools import Pool
-from worlds import designed, designed_more, measured, neorl2
+from worlds import designed, measured, neorl2
 
 REPEATS = 20
 
 
 def pools(group: str, folder: Path) -> list[Pool]:
     if group == "idle":
-        return [Pool(designed.Weather(), folder, seed) for seed in range(1, REPEATS + 1)]
+        return [Pool(designed.first.Weather(), folder, seed) for seed in range(1, REPEATS + 1)]
     if group == "measured":
         return [Pool(world(), folder) for world in measured.WORLDS]
     published = [world() for world in neorl2.WORLDS if world().path.exists()]
     if not published:
         print("Set OFFRL_TEST_DATA to add NeoRL-2's two logs.", file=sys.stderr)
-    small = [world() for world in (*designed.WORLDS, *designed_more.WORLDS)]
+    small = [world() for world in designed.WORLDS]
     return [Pool(each, folder) for each in (*small, *published)]
 
 

@@ -1,10 +1,10 @@
-"""The worlds on which the selector was designed."""
+"""Worlds on which the selector and the portfolio were designed."""
 
 from types import MappingProxyType
 
 import numpy as np
 
-from .world import Dice, State, World, sometimes
+from worlds.world import Dice, State, World, sometimes
 
 
 class Tank(World):
