@@ -1,5 +1,7 @@
 defaults:
   - model/dynamics@estimators.dynamics
+  - model/world@estimators.world
+  - model/clone@estimators.clone
   - _self_
   - env: cartpole
   - dataset: replay
@@ -18,6 +20,7 @@ time_limits: bootstrap  # or terminal, which treats a time limit as the end of t
 normalize_observations: true
 rescale_rewards: true  # by a power of ten, if a typical one is under 0.1 or over 10
 follow_horizon: true  # with env=none, the discount and the target networks follow the log's episodes
+unfit: refuse  # or skip, an algorithm that cannot handle the dataset's kind of action
 
 budget:
   discrete:
@@ -86,19 +89,6 @@ estimators:
     least_refreshes: ${budget.fqe.least_refreshes}
     refreshes: ${budget.fqe.refreshes}  # null sets them from the discount
     lr: ${budget.fqe.lr}
-  # The selector's models. A log of under 100,000 steps gets fewer updates.
-  world:
-    steps: ${budget.world.steps}
-    hidden: ${budget.world.hidden}
-    batch_size: ${budget.world.batch_size}
-    validate_every: ${budget.world.validate_every}
-    lr: 5.0e-3
-  clone:
-    steps: ${budget.clone.steps}
-    hidden: ${budget.clone.hidden}
-    batch_size: ${budget.world.batch_size}
-    validate_every: ${budget.world.validate_every}
-    lr: 5.0e-3
   density:
     steps: ${budget.density.steps}  # at most
     hidden: ${budget.density.hidden}

@@ -9,6 +9,15 @@ import sys
 
 POWER = {"off": 0.0, "low": 1.0, "high": 2.2}
 DAYS, HOURS = 400, 24
+OBSERVED = ["obs_room", "obs_outside"]
+COLUMNS = [
+    "episode",
+    *OBSERVED,
+    "action",
+    "reward",
+    *(f"next_{each}" for each in OBSERVED),
+    "truncated",
+]
 
 
 def hour(room, outside, heater, dice):
@@ -34,16 +43,6 @@ def days(rule, count, dice):
 if __name__ == "__main__":
     with open(sys.argv[1], "x", newline="") as file:  # noqa: PTH123
         table = csv.writer(file)
-        observed = ["obs_room", "obs_outside"]
-        table.writerow(
-            [
-                "episode",
-                *observed,
-                "action",
-                "reward",
-                *(f"next_{each}" for each in observed),
-                "truncated",
-            ]
-        )
+        table.writerow(COLUMNS)
         for row in days(careless, DAYS, random.Random(0)):
             table.writerow([round(each, 3) if isinstance(each, float) else each for each in row])

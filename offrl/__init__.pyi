@@ -1,4 +1,5 @@
 from . import testing as testing
+from .api.improve import improve as improve
 from .api.logs import inspect as inspect, read_log as read_log
 from .api.score import score as score
 from .api.sweeps import Sweep as Sweep, select as select, train as train

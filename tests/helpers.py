@@ -15,6 +15,7 @@ from offrl import archive
 from offrl.algos import ALGORITHMS
 from offrl.nn import Members
 from offrl.runs.config.app import CONF
+from offrl.runs.horizon import with_horizon
 from offrl.runs.stages.model import MODELS
 from offrl.training.fit import new_run
 from offrl.training.logged import Protocol
@@ -24,7 +25,7 @@ ROOT = Path(__file__).parents[1]
 ENVIRON = os.environ | {"PYTHONPATH": str(ROOT)}  # lets jobs import tests.toys
 NORMALIZED = Protocol(normalize_observations=True)
 BY_KIND = {
-    kind: [name for name in ALGORITHMS if ALGORITHMS[name].actions == kind]
+    kind: [name for name in ALGORITHMS if ALGORITHMS[name].takes(kind)]
     for kind in ("discrete", "continuous")
 }
 
@@ -38,7 +39,7 @@ def config(*overrides):
 def settings(algo, budget="smoke", **changes):
     """An algorithm's settings from its YAML. Changes that it has no key for are dropped."""
     values = config(f"algo={algo}", f"budget={budget}")["algo"]
-    kind = ALGORITHMS[algo].config()
+    kind, values = ALGORITHMS[algo].config(), with_horizon(values, 0)
     return checked(kind, {key: changes.get(key, values[key]) for key in declared(kind)})
 
 

@@ -67,10 +67,12 @@ def test_two_good_amounts_are_not_replaced_by_the_bad_one_between_them():
 def test_a_users_own_rule_is_scored_in_the_logs_units(tmp_path, capsys):
     action = np.random.default_rng(1).choice(["few", "many"], 2000)
     log = decisions(action, lambda shop: 3 + 4 * ((shop == "north") != (action == "many")))
-    log.rename(columns={"obs": "shop", "reward": "eur"}).to_csv("log.csv", index=False)
+    log.assign(day=1).rename(columns={"obs": "shop", "reward": "eur"}).to_csv(
+        "log.csv", index=False
+    )
     (tmp_path / "my_rules.py").write_text(RULES)
     settings = [f"{key}={value}" for key, value in MODELS.items()]
-    words = ["log=log.csv", "columns.cost=eur", "columns.obs=shop", *settings]
+    words = ["log=log.csv", "columns.cost=eur", "columns.obs=[shop,day]", *settings]
 
     assert main(["score", "my_rules:stock_up", *words, "--json"]) == 0
     found = json.loads(capsys.readouterr().out)
@@ -78,13 +80,13 @@ def test_a_users_own_rule_is_scored_in_the_logs_units(tmp_path, capsys):
     assert found["gain"]["low"] < log.reward.mean() - 3 < found["gain"]["high"]
     assert (found["trust"], found["beats_log"]) == ("high", True)
     assert found["value"] == pytest.approx(-3, abs=0.1)
-    options = {"columns": {"cost": "eur", "obs": "shop"}, **MODELS}
+    options = {"columns": {"cost": "eur", "obs": ["shop", "day"]}, **MODELS}
     assert asdict(offrl.score("my_rules:stock_up", "log.csv", **options)) == found
     assert main(["score", "my_rules:stock_up", *words]) == 0
     assert "Estimated cost over 1 step [95%]: 3" in capsys.readouterr().out
 
     assert main(["score", "my_rules:typo", *words]) == 1
-    assert "AttributeError" in (error := capsys.readouterr().err) and "['shop']" in error
+    assert "AttributeError" in (error := capsys.readouterr().err) and "['shop', 'day']" in error
     with pytest.raises(offrl.OffrlError, match="is lots, but must be one of"):
         offrl.score(lambda rows: "lots", "log.csv", **options)
 

@@ -5,6 +5,7 @@ steps: ${budget.continuous.steps}
 hidden: ${budget.continuous.hidden}
 critic_hidden: ${algo.hidden}
 batch_size: ${budget.continuous.batch_size}
+scaling: unitless  # or paper, where the advantages keep the units of the rewards
 
 # Per member: these can vary within a pack.
 actor_lr: ${budget.continuous.lr}

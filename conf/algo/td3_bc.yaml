@@ -5,6 +5,7 @@ steps: ${budget.continuous.steps}
 hidden: ${budget.continuous.hidden}
 critic_hidden: ${algo.hidden}
 batch_size: ${budget.continuous.batch_size}
+scaling: unitless  # or paper, which weighs the values by their size
 
 # Per member: these can vary within a pack.
 actor_lr: ${budget.continuous.lr}

@@ -9,6 +9,8 @@ from worlds.neorl2 import Published
 from worlds.world import World
 
 import offrl
+from offrl.api.improve import answer
+from offrl.selection.ranking import Ranking
 
 ALGORITHMS = {
     "discrete": ["discrete_bc", "dqn", "discrete_cql", "discrete_crr"],
@@ -40,9 +42,15 @@ class Pool:
         log = self.log()
         short = {} if isinstance(self.world, Published) else {"steps": 4000}
         algorithms = ALGORITHMS[log.spec.actions.kind]
+        # As published, they leave the data more often, which the selector must notice.
+        bold = ["algo.scaling=paper"] * bool(short and "iql" in algorithms)
         return offrl.train(
-            dataset=log, algo=algorithms, out=self.out, store=self.folder / "store", **short
+            *bold, dataset=log, algo=algorithms, out=self.out, store=self.folder / "store", **short
         )
+
+    def improve(self) -> Ranking:
+        found = answer(self.log(), out=self.out / "improve", store=self.folder / "store")
+        return found.ranking
 
     def truth(self, policy: str) -> np.ndarray:
         """The return of each of the episodes that all policies of this world play."""

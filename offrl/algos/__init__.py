@@ -25,5 +25,7 @@ ALGORITHMS = Registry(
         "mopo": "offrl.algos.model_based.mopo:MOPO",
         "iql": "offrl.algos.continuous.iql:IQL",
         "td3_bc": "offrl.algos.continuous.td3_bc:TD3BC",
+        "rebrac": "offrl.algos.continuous.rebrac:ReBRAC",
+        "model_gradient": "offrl.algos.model_based.model_gradient:ModelGradient",
     },
 )

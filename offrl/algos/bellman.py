@@ -46,6 +46,24 @@ class PolyakConfig(ActorCriticConfig):
     target_rate: Fraction  # the share of the way that a target network moves at each update
 
 
+# `paper` is as published, and so depends on the units of the rewards or on the actions' bounds.
+Scaling = Literal["paper", "unitless"]
+
+
+def root_mean_square(values: Tensor) -> Tensor:
+    """Within each member, and ready to broadcast over `values`."""
+    return per_member(values.detach().flatten(1).square().mean(1).sqrt() + 1e-8, values)
+
+
+def regularised_loss(value: Tensor, action: Tensor, logged: Tensor, reach: Tensor) -> Tensor:
+    """Least for actions that lie `reach` times the log's own noise up the slope of `value`."""
+    (slope,) = torch.autograd.grad(value.sum(), action)
+    # The error holds both the noise and that shift.
+    noise = root_mean_square(action - logged) / (1 + reach[..., None].square()).sqrt()
+    shift = reach[..., None] * noise * slope / root_mean_square(slope)
+    return (action - logged - shift).square().mean(-1)
+
+
 def backup(batch: Batch, discount: Tensor, next_value: Tensor) -> Tensor:
     """The reward plus the discounted value of what follows: [M, B, ...] -> [M, B, ...]."""
     shape = (*batch.reward.shape, *[1] * (next_value.ndim - 2))

@@ -15,6 +15,12 @@ from offrl.inspection.plots import write_plots
 log = logging.getLogger("offrl")
 
 
+def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those that say how to read a log, and the rest."""
+    reading = {key: value for key, value in options.items() if key in ReadOptions.model_fields}
+    return reading, {key: value for key, value in options.items() if key not in reading}
+
+
 def open_log(source: Any, env: str | dict[str, Any] = "none", **options: Any) -> Log:
     if isinstance(source, Dataset):
         if options or env != "none":

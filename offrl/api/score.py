@@ -4,17 +4,15 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from offrl.api.logs import read_log
-from offrl.api.sweeps import is_log, session
+from offrl.api.logs import split_options
+from offrl.api.sweeps import log_settings, session
 from offrl.data.dataset import Dataset
-from offrl.data.readers import ReadOptions
 from offrl.data.spaces import Box, Spec
 from offrl.envs.environment import Environment
 from offrl.envs.rollouts import ROUND, episode_returns
@@ -26,7 +24,6 @@ from offrl.policy.acting import Policy
 from offrl.policy.rules import Answer, answers, as_rule, opened
 from offrl.records.estimate import PER_STEP, Interval
 from offrl.runs import sweep
-from offrl.runs.config.expander import flatten
 from offrl.selection.verdict import Judged, beats_log, reasons
 
 
@@ -59,7 +56,7 @@ def score(policy: Any, log: Any = None, **options: Any) -> Interval:
 def _on_log(policy: Any, log: Any, options: dict[str, Any]) -> Score:
     if "episodes" in options:
         raise OffrlError("episodes= is for a simulator. Leave it out, or leave out the log.")
-    reading = {key: options.pop(key) for key in options.keys() & {*ReadOptions.model_fields}}
+    reading, options = split_options(options)
     trained = isinstance(policy, Policy)
     settings: dict[str, Any] = {}
     if trained and policy.held_out:  # only the episodes that it never saw may vouch for it
@@ -67,14 +64,9 @@ def _on_log(policy: Any, log: Any, options: dict[str, Any]) -> Score:
             "dataset.held_out": policy.held_out["share"],
             "dataset.seed": policy.held_out["seed"],
         }
-    if isinstance(log, Dataset | pd.DataFrame):
-        log = read_log(log, **reading) if reading else log
-    else:
-        settings |= flatten(reading, "dataset.")
-    with TemporaryDirectory() as out:
-        settings |= options | {"dataset": log if is_log(log) else Path(log), "out": out}
-        with session((), settings) as app:
-            judge = sweep.judge(app, untrained=not trained)
+    settings |= log_settings(log, reading) | options
+    with TemporaryDirectory() as out, session((), settings | {"out": out}) as app:
+        judge = sweep.judge(app, untrained=not trained)
     data = judge.dataset
     if trained and _same_inputs(policy, data, judge.spec):
         found = judge(as_actor(policy.agent))

@@ -81,6 +81,15 @@ def select(
     return rank(OutFolder(Path(out).expanduser()))
 
 
+def log_settings(log: Any, reading: dict[str, Any]) -> dict[str, Any]:
+    """The keywords for one log, read with these options. A list among them is one value."""
+    if not isinstance(log, str | os.PathLike):
+        as_it_is = isinstance(log, Dataset) and not reading
+        return {"dataset": log if as_it_is else read_log(log, **reading)}
+    options = flatten(reading, "dataset.")
+    return {"dataset": Path(log)} | {key: [value] for key, value in options.items()}
+
+
 def is_log(dataset: Any) -> bool:
     if isinstance(dataset, str):
         return bool(Path(dataset).suffix) or os.sep in dataset

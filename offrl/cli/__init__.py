@@ -27,6 +27,11 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
             own.add_argument(target, type=Path, metavar=target.upper(), help=_TARGETS[target])
         return own
 
+    improve = command(
+        "improve:improve", "file", "find a better policy than the log's, if it shows one"
+    )
+    improve.add_argument("settings", nargs="*", help="such as columns.cost=eur or out=runs/mine")
+    improve.add_argument("--config-dir", help="a folder with configs of your own")
     inspect = command("logs:inspect", "file", "show what a log holds and what it is good for")
     inspect.add_argument("--plots", type=Path, metavar="PAGE.html")
     inspect.add_argument("--reference", type=Path, help="a broad log of the same task, for SACo")
@@ -48,7 +53,7 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     score.add_argument(
         "settings", nargs="*", help="log=FILE and its options, or env=NAME and episodes=COUNT"
     )
-    for own in (inspect, select, score):
+    for own in (improve, inspect, select, score):
         own.add_argument("--json", action="store_true")
     export = command("policies:export", "out", "write one policy as ONNX or safetensors")
     export.add_argument("--trial", metavar="ID", help="by default, what select recommends")

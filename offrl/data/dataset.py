@@ -187,6 +187,13 @@ class Dataset:
             notes.append("Every reward is zero, so only behaviour cloning can learn from this log.")
         return notes
 
+    def with_history(self, steps: int) -> "Dataset":
+        """The same data, seen with at least so many earlier steps."""
+        if steps <= self.spec.history:
+            return self
+        features = self.spec.features_named(self.provenance.get("observation_names"))
+        return replace(self, spec=self.spec.with_features(replace(features, history=steps)))
+
     def section(self, start: int, stop: int) -> "Dataset":
         """Transitions start .. stop - 1, without copying. Episodes cut at an edge say so."""
         first, last = np.searchsorted(self.episode_ends, [start, stop - 1], side="right")

@@ -22,3 +22,10 @@ def closing(dataset: Dataset) -> np.ndarray:
     found = np.zeros(len(dataset), bool)
     found[dataset.episode_ends - 1] = timed_out(dataset)
     return found
+
+
+def time_left(dataset: Dataset) -> np.ndarray:
+    """[N] the most steps that an episode may still take, with the present one."""
+    lengths, timed = dataset.episode_lengths, timed_out(dataset)
+    age = np.arange(len(dataset)) - dataset.episode_starts.repeat(lengths)
+    return (lengths.max() if timed.any() else np.inf) - age

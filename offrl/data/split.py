@@ -26,13 +26,8 @@ class Parts:
 
     def with_history(self, steps: int) -> "Parts":
         """The same data, seen with at least so many earlier steps."""
-        spec = self.whole.spec
-        if steps <= spec.history:
-            return self
-        features = spec.features_named(self.whole.provenance.get("observation_names"))
-        spec = spec.with_features(replace(features, history=steps))
-        whole, train = (replace(each, spec=spec) for each in (self.whole, self.train))
-        return Parts(whole, train, self.test and replace(self.test, spec=spec))
+        whole, train = (each.with_history(steps) for each in (self.whole, self.train))
+        return Parts(whole, train, self.test and self.test.with_history(steps))
 
 
 def take_episodes(dataset: Dataset, chosen: np.ndarray) -> Dataset:

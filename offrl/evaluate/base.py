@@ -14,6 +14,7 @@ from offrl.data.spaces import Spec
 from offrl.data.split import Part, Parts
 from offrl.data.termination import Termination
 from offrl.evaluate.logged import logged_return
+from offrl.models.clone import Acting
 from offrl.nn import Members
 from offrl.plugins import Registry
 from offrl.records.estimate import Estimate, Interval
@@ -76,6 +77,8 @@ class Estimator:
     higher_is_better: ClassVar[bool] = True
     seeded: ClassVar[bool] = True  # if not, it runs for the first of `estimators.seeds` alone
     rolls_out: ClassVar[bool] = False  # whole episodes, in models of scaled data
+    asks_about_the_log: ClassVar[bool] = True  # it holds a candidate's answers for logged steps
+    clones: ClassVar[tuple[Acting, ...]] = ()  # the ways in which its model `clone` is judged too
 
     def models(self, facts: DatasetFacts) -> dict[str, ModelRequest]:
         """The models to train first. They are cached, and never those that trained a policy."""

@@ -6,17 +6,15 @@ from typing import Annotated
 
 from pydantic import Field
 
-from offrl.algos.clone import Clone
 from offrl.checks import Tree
 from offrl.evaluate.base import DatasetFacts, Estimator, ModelRequest, Problem
 from offrl.evaluate.judging.judge import Judge, as_actor
+from offrl.models.clone import Clone
 from offrl.models.crossfit import CrossfitConfig
 from offrl.models.world import WorldLearner
 from offrl.records.estimate import Estimate
 from offrl.training import Agent, Count
 from offrl.training.settings import Values
-
-_FULL_SIZE, _LEAST_SHARE = 100_000, 0.3  # a smaller log gets fewer updates
 
 
 @dataclass(frozen=True)
@@ -27,17 +25,14 @@ class Selector(Estimator):
     clone: Annotated[Tree, Values(CrossfitConfig)]
     recipe = 2
     rolls_out = True
+    asks_about_the_log = False
+    clones = ("sample", "argmax")
 
     def models(self, facts: DatasetFacts) -> dict[str, ModelRequest]:
-        share = min(1, max(_LEAST_SHARE, (facts.transitions / _FULL_SIZE) ** 0.5))
-        world, clone = (
-            each | {"steps": max(1, round(share * each["steps"]))}
-            for each in (self.world, self.clone)
-        )
         return {
-            "picking": ModelRequest(WorldLearner, world, "train", "outcomes"),
-            "vouching": ModelRequest(WorldLearner, world, "train", "outcomes", seed=2**32),
-            "clone": ModelRequest(Clone, clone, "train", "actions"),
+            "picking": ModelRequest(WorldLearner, self.world, "train", "outcomes"),
+            "vouching": ModelRequest(WorldLearner, self.world, "train", "outcomes", seed=2**32),
+            "clone": ModelRequest(Clone, self.clone, "train", "actions"),
         }
 
     def judge(self, problem: Problem, untrained: bool = False) -> Judge:

@@ -48,9 +48,9 @@ def write_plots(log: Log, path: str | os.PathLike[str]) -> None:
     write_text(Path(path), page)
 
 
-def _short(name: object) -> str:
+def short(name: object, most: int = 28) -> str:
     text = "".join(each if each.isprintable() else " " for each in str(name))
-    return text if len(text) <= 28 else text[:27] + "…"
+    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def _histograms(title: str, columns: list[tuple[str, np.ndarray]]) -> "Picture":
@@ -64,7 +64,7 @@ def _histograms(title: str, columns: list[tuple[str, np.ndarray]]) -> "Picture":
         axis.stairs(
             *np.histogram(values, _BINS, (values.min() - margin, values.max() + margin)), fill=True
         )
-        axis.set_title(_short(name))
+        axis.set_title(short(name))
     figure.supylabel("count", fontsize=9)
     rest = f" ({len(columns) - len(shown):,} more are not drawn)" * (len(columns) > len(shown))
     return picture(figure, f"{title}: {', '.join(name for name, _ in shown)}{rest}.")
@@ -80,7 +80,7 @@ def _actions(data: Dataset) -> "Picture":
     counts = np.bincount(data.actions, minlength=space.size)
     shown = np.argsort(-counts, kind="stable")[:_MOST_BARS]
     figure, (axis,) = panels(1, 1, (5, 0.6 + 0.25 * len(shown)))
-    axis.barh(range(len(shown)), counts[shown], tick_label=[_short(space.labels[i]) for i in shown])
+    axis.barh(range(len(shown)), counts[shown], tick_label=[short(space.labels[i]) for i in shown])
     axis.invert_yaxis()
     labels = ", ".join(str(space.labels[index]) for index in shown)
     return picture(figure, f"How often each action was taken, commonest first: {labels}.")

@@ -6,16 +6,19 @@ from torch import Tensor, nn
 from offrl.data.spaces import Spec
 from offrl.models.networks import network
 from offrl.nn import Members
+from offrl.nn.layers import Activation
 from offrl.training import Widths
 
 
 class TwinQ(nn.Module):
     """Two critics: [M, B, D], [M, B, A] -> [M, 2, B]."""
 
-    def __init__(self, members: Members, spec: Spec, hidden: Widths) -> None:
+    def __init__(
+        self, members: Members, spec: Spec, hidden: Widths, activation: Activation = "relu"
+    ) -> None:
         super().__init__()
         self.network = network(
-            members, spec, hidden, 1, "relu", extra_inputs=spec.num_actions, ensemble=2
+            members, spec, hidden, 1, activation, extra_inputs=spec.num_actions, ensemble=2
         )
 
     def forward(self, obs: Tensor, action: Tensor, frozen: bool = False) -> Tensor:

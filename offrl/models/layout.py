@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from offrl.data.features import Feature
-from offrl.data.spaces import Spec
+from offrl.data.spaces import Box, Spec
 from offrl.models.predictor import Columns
 from offrl.nn import one_hot
 from offrl.training.encoder import Encoder
@@ -39,6 +39,19 @@ class Layout:
         width = self.size + spec.num_actions + 1
         past = self.size + torch.arange(spec.history * width, device=device).view(-1, width)
         self.earlier_actions = past[:, self.size : -1].flatten()
+        self.whole = None
+        if isinstance(space := spec.actions, Box) and space.whole:
+            low, high, self.whole = (
+                torch.tensor(each, device=device) for each in (space.low, space.high, space.whole)
+            )
+            self.middle, self.half = (low + high) / 2, torch.where(high > low, (high - low) / 2, 1)
+
+    def as_answered(self, action: Tensor) -> Tensor:
+        """Whole quantities are rounded before they reach the world. A gradient passes through."""
+        if self.whole is None:
+            return action
+        rounded = ((self.middle + self.half * action).round() - self.middle) / self.half
+        return action + (rounded - action).detach() * self.whole
 
     def columns(self, obs: Tensor) -> Columns:
         choices = [obs[..., group].argmax(-1) for group in self.groups]
@@ -54,5 +67,8 @@ class Layout:
 
     def features(self, columns: Columns) -> Tensor:
         amounts = torch.where(self._missing(columns.amounts), self.fills, columns.amounts)
-        parts = [amounts, *map(one_hot, columns.choices, self.options)]
+        return self.joined([amounts, *map(one_hot, columns.choices, self.options)])
+
+    def joined(self, parts: list[Tensor]) -> Tensor:
+        """The amounts, and then each choice's options, in the order of the features."""
         return torch.cat(parts, -1).index_select(-1, self.back)

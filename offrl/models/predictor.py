@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from offrl.nn import MLP, Categorical, Members, Mixture, one_hot
+from offrl.nn.layers import Activation
 
 # A low tail, a narrow part, a wide part and a high tail.
 PARTS = 4
@@ -57,13 +58,14 @@ class Predictor(nn.Module):
         ensemble: int,
         rounds: Sequence[bool],
         choices: Sequence[int] = (),
+        first: Activation | None = None,
     ) -> None:
         """`rounds` says of each amount whether it may be whole. `choices` counts each's options."""
         super().__init__()
         self.rounds, amounts = rounds, len(rounds)
         # A choice has one more output, which favours the option that it had before.
         self.sizes = [(3 * PARTS + 1) * amounts, *(options + 1 for options in choices)]
-        self.network = MLP(members, inputs, hidden, sum(self.sizes), "swish", ensemble)
+        self.network = MLP(members, inputs, hidden, sum(self.sizes), "swish", ensemble, first)
         self.network.last.weight.detach().mul_(0.1)
         self.count = ensemble
         linear = min(inputs, LINEAR_INPUTS)

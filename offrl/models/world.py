@@ -5,7 +5,9 @@ observation too, and gives the reward and the next mask. Observations are encode
 Shapes: F features of one step, and those of the predictor.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import torch
@@ -20,6 +22,7 @@ from offrl.training import Batch, Learner, Metrics, Source
 
 NETWORKS = 4
 _LAST_STEPS = 4096
+_WIDE = 24  # an observation with more amounts is learned from smaller batches
 
 
 class Step(NamedTuple):
@@ -35,6 +38,7 @@ class Step(NamedTuple):
 class World(nn.Module):
     rewards: Tensor  # [M, 2] their unit and their shift
     can_end: Tensor  # [M] whether an episode of the log ends before its time
+    amend: Callable[[Tensor, Tensor, Step, Stream], Step] | None = None  # the networks' step
 
     def __init__(self, members: Members, spec: Spec, hidden: tuple[int, ...]) -> None:
         super().__init__()
@@ -45,11 +49,22 @@ class World(nn.Module):
         self.folds = Folds(members, NETWORKS)
         amounts, masks = [True] * len(layout.amounts), [True] * spec.num_actions * spec.masked
         self.moves = Predictor(members, inputs, hidden, NETWORKS, amounts, [*layout.options, 2])
+        # A reward often has kinks, as at a set-point or a limit, which a smooth network blunts.
         self.pays = Predictor(
-            members, inputs + 2 * layout.size + 2, hidden[:2], NETWORKS, [False, *masks]
+            members,
+            inputs + 2 * layout.size + 2,
+            hidden[:2],
+            NETWORKS,
+            [False, *masks],
+            first="relu",
         )
         self.register_buffer("rewards", members.full(1, 2))
         self.register_buffer("can_end", members.full(False, dtype=torch.bool))
+
+    @cached_property
+    def _any_can_end(self) -> bool:
+        """Read once, so that later steps can be captured."""
+        return self.can_end.is_meta or bool(self.can_end.any())
 
     def _scaled(self, scaler: Scaler, values: Tensor) -> Tensor:
         size = values.shape[-1]
@@ -81,13 +96,17 @@ class World(nn.Module):
         inputs, layout = self.inputs(obs, action), self.layout
         moved = self.moves(inputs, layout.columns(obs))
         *choices, end = moved.choices
-        present = layout.features(
-            Columns(moved.amounts.sample(noise), [each.sample(noise) for each in choices])
-        )
+        with torch.no_grad():
+            drawn = Columns(moved.amounts.sample(noise), [each.sample(noise) for each in choices])
+        present = layout.features(drawn)
+        if inputs.requires_grad:
+            # A draw has its mean's gradient, which also holds that of its choices and its rounding.
+            mean = layout.joined([moved.amounts.mean, *(each.probs for each in choices)])
+            present = present + (mean - mean.detach())
         never = torch.zeros_like(closing)
         reward, traces, paid = self.pay(self.outcome(inputs, obs, present, never, closing))
         ending = torch.zeros_like(reward)
-        if self.can_end.any():
+        if self._any_can_end:
             ending = end.probs[..., 1] * self.can_end[:, None, None] * ~closing
             last_reward, last_traces, _ = self.pay(
                 self.outcome(inputs, obs, present, ~never, never)
@@ -97,12 +116,14 @@ class World(nn.Module):
                 traces.lerp(last_traces, ending[..., None]),
             )
         if self.spec.masked:
-            mask = paid.amounts.sample(noise)[..., 1:].round()
+            mask = paid.amounts.sample(noise)[..., 1:].detach().round()
             mask = torch.where(mask.any(-1, keepdim=True), mask, obs[..., -mask.shape[-1] :])
             present = torch.cat([present, mask], -1)
         if self.spec.history:
             present = layout.encoder.with_past(present, layout.encoder.memory(obs, action))
-        return Step(present, reward, ending.maximum(closing), _traces(inputs, moved), traces)
+        step = Step(present, reward, ending, _traces(inputs, moved), traces)
+        step = self.amend(obs, action, step, noise) if self.amend else step
+        return step._replace(ending=step.ending.maximum(closing))
 
 
 def _traces(inputs: Tensor, found: Prediction) -> Tensor:
@@ -124,7 +145,9 @@ class WorldLearner(Learner):
     cfg: CrossfitConfig
     needs = "closing"
     keeps = "product"
+    grows_with_log = True
     last_steps: Tensor  # [M, n] of episodes
+    goes_on: Tensor  # [M] whether any episode outlasts a step
 
     def __init__(self, cfg: CrossfitConfig, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
@@ -133,6 +156,12 @@ class WorldLearner(Learner):
         self.moves = Crossfit(world.moves, world.folds, self._moves, cfg, members)
         self.pays = Crossfit(world.pays, world.folds, self._pays, cfg, members)
         self.register_buffer("last_steps", members.full(0, _LAST_STEPS, dtype=torch.int64))
+        self.register_buffer("goes_on", members.full(False, dtype=torch.bool))
+
+    @cached_property
+    def _anything_follows(self) -> bool:
+        """Single decisions have no moves to learn. Read once, so that updates can be captured."""
+        return self.goes_on.is_meta or bool(self.goes_on.any())
 
     def _moves(self, batch: Batch, data: Source) -> Rows:
         world, layout, batch = self.product, self.product.layout, unscaled(batch, data)
@@ -173,6 +202,7 @@ class WorldLearner(Learner):
         world.change.fit(seen.mean[..., :-1], spread)
         world.can_end.copy_(seen.high[:, 0, -1] > 0)
         for member, steps in enumerate(data.find(lambda batch: batch.terminated | batch.closing)):
+            self.goes_on[member] = len(steps) < data.sizes[member, 0]
             found = steps if len(steps) else torch.arange(int(data.sizes[member])).to(steps)
             self.last_steps[member] = found[spread_out(steps.new_tensor(len(found)), _LAST_STEPS)]
         self.moves.begin(data)
@@ -186,13 +216,15 @@ class WorldLearner(Learner):
             1, data.stream.integers(_LAST_STEPS, anywhere.shape[1] // 16 + 1)
         )
         index = torch.cat([anywhere, (last + 1) % data.sizes, last], 1)
-        size = index.shape[1] - last.shape[1]
         batch = data.take(index)
-        usual = Batch(*(each[:, :size] if each.ndim > 1 else each for each in batch))
-        return {
-            "move_loss": self.moves.update(index[:, :size], usual, data),
-            "pay_loss": self.pays.update(index, batch, data),
-        }
+        losses = {"pay_loss": self.pays.update(index, batch, data)}
+        if self._anything_follows:
+            share = min(1, max(1 / 4, _WIDE / max(1, len(self.product.layout.amounts))))
+            stop = index.shape[1] - last.shape[1]
+            own = slice(stop - math.ceil(share * stop), stop)
+            usual = Batch(*(each[:, own] if each.ndim > 1 else each for each in batch))
+            losses["move_loss"] = self.moves.update(index[:, own], usual, data)
+        return losses
 
     def validate(self, data: Source) -> bool:
         self.moves.validate(data)

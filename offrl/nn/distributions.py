@@ -66,9 +66,12 @@ class Categorical:
     def mode(self) -> Tensor:
         return self.logits.argmax(-1)
 
+    def perturbed(self, stream: Stream) -> Tensor:
+        """Scores whose order is that of draws without replacement (the Gumbel trick)."""
+        return self.logits - (-stream.uniform(*self.logits.shape[1:]).log()).log()
+
     def sample(self, stream: Stream) -> Tensor:
-        gumbel = -(-stream.uniform(*self.logits.shape[1:]).log()).log()
-        return (self.logits + gumbel).argmax(-1)
+        return self.perturbed(stream).argmax(-1)
 
     def log_prob(self, action: Tensor) -> Tensor:
         return pick(self.logits.log_softmax(-1), action)

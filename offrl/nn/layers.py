@@ -9,17 +9,19 @@ from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import leaky_relu_, silu
+from torch.nn.functional import layer_norm, leaky_relu_, silu
 
 from offrl.nn.members import Members
 from offrl.nn.products import affine
 
-Activation = Literal["selu", "relu", "leaky_relu", "swish"]
+Activation = Literal["selu", "relu", "leaky_relu", "swish", "normalized_relu"]
 _ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
     "selu": torch.selu_,
     "relu": torch.relu_,
     "leaky_relu": partial(leaky_relu_, negative_slope=0.1),
     "swish": silu,
+    # The next layer can learn any gain, so LayerNorm needs none of its own.
+    "normalized_relu": lambda x: layer_norm(x.relu_(), x.shape[-1:]),
 }
 
 
@@ -63,18 +65,21 @@ class MLP(nn.Module):
         outputs: int | tuple[int, ...],
         activation: Activation = "selu",
         ensemble: int | None = None,
+        first: Activation | None = None,
     ) -> None:
+        """`first` is the first layer's activation, if that is another."""
         super().__init__()
         self.outputs = (outputs,) if isinstance(outputs, int) else outputs
-        self.activation, self.ensemble = _ACTIVATIONS[activation], ensemble
+        self.ensemble = ensemble
+        self.activations = [_ACTIVATIONS[each] for each in (first or activation, activation)]
         sizes = pairwise([inputs, *hidden, math.prod(self.outputs)])
         shapes = [(ensemble, *size) if ensemble else size for size in sizes]
         self.hidden = nn.ModuleList(Linear(members, shape, activation) for shape in shapes[:-1])
         self.last = Linear(members, shapes[-1], activation)
 
     def features(self, x: Tensor, frozen: bool = False) -> Tensor:
-        for layer in self.hidden:
-            x = self.activation(layer(x, frozen))
+        for depth, layer in enumerate(self.hidden):
+            x = self.activations[min(depth, 1)](layer(x, frozen))
         return x
 
     def forward(self, x: Tensor, frozen: bool = False) -> Tensor:

@@ -7,6 +7,8 @@ from itertools import groupby
 import torch
 from torch import Tensor, nn
 
+from offrl.nn.layers import per_member
+
 _VECTOR = 16  # floats in the widest CPU register
 
 
@@ -19,10 +21,14 @@ class Adam(nn.Module):
         lr: Tensor,
         weight_decay: float = 0,
         fading_over: int | None = None,
+        normalized: bool = False,
     ) -> None:
-        """The decay is decoupled, as in AdamW. The rate can fall to 0 over so many steps."""
+        """The decay is decoupled, as in AdamW. The rate can fall to 0 over so many steps.
+
+        A `normalized` gradient has length 1 in each member, so that no batch outweighs the rest.
+        """
         super().__init__()
-        self.weight_decay, self.fading_over = weight_decay, fading_over
+        self.weight_decay, self.fading_over, self.normalized = weight_decay, fading_over, normalized
         self.weights = list(weights)  # a plain list, since their network owns and saves them
         self.register_buffer("steps", torch.zeros(len(lr), device=lr.device))
         rates = [0.0] * len(lr) if lr.is_meta else lr.flatten().tolist()
@@ -45,6 +51,9 @@ class Adam(nn.Module):
         """One step on a loss [M, ...]: the mean over samples, summed over members."""
         total = loss.reshape(len(loss), -1).mean(1).sum()
         gradients = [each.contiguous() for each in torch.autograd.grad(total, self.weights)]
+        if self.normalized:
+            size = torch.cat([each.flatten(1) for each in gradients], 1).norm(dim=1) + 1e-12
+            gradients = [each / per_member(size, each) for each in gradients]
         share: Tensor | float = 1
         if self.fading_over and not self.steps.is_meta:  # where a rate must be a plain number
             share = (1 - self.steps[0] / self.fading_over).clamp(min=0)

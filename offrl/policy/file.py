@@ -21,7 +21,7 @@ from offrl.training import Agent
 from offrl.training.settings import checked, declared
 
 _BEHAVIOURS = {
-    "clone": "offrl.algos.clone:Clone",
+    "clone": "offrl.models.clone:Clone",
     "sac": "offrl.algos.continuous.sac:SAC",
     "imported": "offrl.policy.imported:ImportedActor",
 }
@@ -51,7 +51,7 @@ def _answers(kind: type[Agent], path: Path, arrays: Arrays, info: Tree) -> list[
     """To a few fixed questions. They show whether an edit of a user's class changed the policy."""
     agent = _built(kind, path, arrays, info, Members([0]))
     policy = agent.policy(torch.arange(4 * agent.spec.obs_dim).sin().view(1, 4, -1))
-    (answer,) = vars(policy).values() if kind.actions == "discrete" else [policy.mode]
+    (answer,) = vars(policy).values() if agent.spec.actions.kind == "discrete" else [policy.mode]
     return answer[..., :16].flatten().nan_to_num().tolist()
 
 

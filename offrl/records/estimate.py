@@ -12,7 +12,7 @@ from offrl.records.folder import RESULTS_VERSION, OutFolder, read_record
 from offrl.records.plan import Candidate, planned_estimates
 
 Trust = Literal["low", "medium", "high"]
-Details = dict[str, float | int | bool | str | None]
+Details = dict[str, float | int | bool | str | list[float] | None]
 PER_STEP = "reward a step"  # what an estimate measures where nothing ends
 
 

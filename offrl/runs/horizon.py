@@ -5,14 +5,22 @@ from collections.abc import Container
 from offrl.checks import Tree
 from offrl.data.fitting import USUAL_HORIZON
 
+_WINDOW = 10  # imagined steps at a time
 
-def with_discount(tree: Tree, horizon: int) -> Tree:
-    """Every `discount: auto` looks that many steps ahead, and no fewer than usual."""
-    discount = round(1 - 1 / max(horizon, USUAL_HORIZON), 5)
+
+def with_horizon(tree: Tree, horizon: int) -> Tree:
+    """Every `discount: auto` looks that many steps ahead, and no fewer than usual.
+
+    A `window: auto` is no longer than an episode. A `horizon` of 0 is unknown.
+    """
+    chosen = {
+        "discount": round(1 - 1 / max(horizon, USUAL_HORIZON), 5),
+        "window": min(horizon // 2 or _WINDOW, _WINDOW),
+    }
     return {
-        key: with_discount(value, horizon)
+        key: with_horizon(value, horizon)
         if isinstance(value, dict)
-        else (discount if (key, value) == ("discount", "auto") else value)
+        else (chosen.get(key, value) if value == "auto" else value)
         for key, value in tree.items()
     }
 

@@ -18,18 +18,18 @@ from offrl.plugins import is_ours
 from offrl.records.plan import Flat
 from offrl.runs.config.expander import flatten
 from offrl.runs.config.trial import AlgoConfig, Choice, EstimatorsConfig, TrialConfig
-from offrl.runs.horizon import with_discount, with_refreshes
+from offrl.runs.horizon import with_horizon, with_refreshes
 from offrl.runs.stages.behaviour import OnlineTask, SuppliedTask
 from offrl.runs.stages.dataset import DatasetTask, SchemeTask
 from offrl.runs.stages.estimate import EstimateTask
 from offrl.runs.stages.log import LogTask
-from offrl.runs.stages.model import MODELS, HeldOut, ModelTask
+from offrl.runs.stages.model import MODELS, HeldOut, ModelTask, steps_on_log
 from offrl.runs.stages.task import Named
 from offrl.runs.stages.trial import PlayTask, TrialTask
 from offrl.training import Agent
 from offrl.training.declarations import check_class, check_instance
 from offrl.training.footprint import footprint
-from offrl.training.settings import checked, schema
+from offrl.training.settings import checked, declared, schema
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -50,14 +50,24 @@ class Planner:
 
     def trials(self, configs: list[Tree]) -> dict[TrialTask, Tree]:
         """Each with its settings under `estimators.`. Configs that come to one trial count once."""
-        return dict(map(self._trial, configs))
+        checked_configs = (check(TrialConfig, tree) for tree in configs)
+        trials = dict(self._trial(each) for each in checked_configs if not self._skipped(each))
+        if not trials:
+            raise OffrlError("None of these algorithms can handle this task's kind of action.")
+        return trials
+
+    def _skipped(self, config: TrialConfig) -> bool:
+        if config.unfit == "refuse":
+            return False
+        kind = ALGORITHMS.find(config.algo.name, config.algo.target)
+        return not kind.takes(self._view(config)[0]["spec"].actions.kind)
 
     def judge(self, tree: Tree) -> EstimateTask:
         """The selector's task for a config's dataset. Its algorithm plays no part."""
         config = check(TrialConfig, tree)
         view, env, shown, horizon = self._view(config)
         _need_rewards("Scoring on a log", view["spec"])
-        shared, (named,) = estimators(with_discount(config.estimators, horizon), ["selector"])
+        shared, (named,) = estimators(with_horizon(config.estimators, horizon), ["selector"])
         episodes = _episodes(config, env, shown)
         return EstimateTask.of_log(view, episodes, named, shared.seeds[0], shared.discount)
 
@@ -79,16 +89,25 @@ class Planner:
         view: Tree = {"dataset": dataset, "spec": spec, "held_out": held_out}
         return view | {"protocol": config.protocol, "seed": config.seed}, env, shown, horizon
 
-    def _trial(self, tree: Tree) -> tuple[TrialTask, Tree]:
-        config = check(TrialConfig, tree)
+    def _trial(self, config: TrialConfig) -> tuple[TrialTask, Tree]:
         view, env, shown, horizon = self._view(config)
         name, options, spec = config.env.name, dict(config.env.model_extra or {}), view["spec"]
-        decisive = (config.algo, config.steps, horizon, spec.to_json())
-        algo = self._once(lambda: self._algorithm(config, spec, horizon), *decisive)
-        shared = with_discount(config.estimators, horizon)
+        kind = self._once(
+            lambda: _fitting(config.algo, spec),
+            config.algo.name,
+            config.algo.target,
+            spec,
+            spec.rewards,
+        )
+        steps = config.steps
+        if "steps" not in self.given:
+            steps = steps_on_log(kind, steps, view)
+        decisive = (config.algo, steps, horizon, spec.to_json())
+        algo = self._once(lambda: self._algorithm(config.algo, steps, spec, horizon), *decisive)
+        shared = with_horizon(config.estimators, horizon)
 
         models = {}
-        for key, _, learner in ALGORITHMS.find(algo.name, algo.target).pretrained:
+        for key, _, learner in kind.pretrained:
             request = ModelRequest(learner or MODELS.find(key), algo.values[key], "train")
             models[key] = ModelTask.plan(request, view)
 
@@ -101,7 +120,7 @@ class Planner:
             "budget": config.budget["name"],
             "seed": config.seed,
             "dataset.seed": config.dataset.seed,
-            "steps": config.steps,
+            "steps": steps,
             **vars(config.protocol),
             **shown,
             **flatten({"algo": algo.values | algo.origin, "evaluation": vars(config.evaluation)}),
@@ -110,7 +129,7 @@ class Planner:
         trial = TrialTask(
             **view,
             learner=algo,
-            steps=config.steps,
+            steps=steps,
             others=models,
             budget=config.budget["name"],
             env=env,
@@ -129,17 +148,18 @@ class Planner:
         trial.config.update({key: 1 + raised for key, raised in earlier.items() if raised})
         return trial, shared
 
-    def _algorithm(self, config: TrialConfig, spec: Spec, horizon: int) -> Named:
-        kind = _fitting(config.algo, spec)
-        values = checked(kind.config(), with_discount(config.algo.own, horizon), "algo.")
+    def _algorithm(self, config: AlgoConfig, steps: int, spec: Spec, horizon: int) -> Named:
+        kind = ALGORITHMS.find(config.name, config.target)
+        own = config.own | ({"steps": steps} if "steps" in declared(kind.config()) else {})
+        values = checked(kind.config(), with_horizon(own, horizon), "algo.")
         if horizon > 2:  # single decisions have none
-            values, said = with_refreshes(values, config.steps, horizon, self.given)
+            values, said = with_refreshes(values, steps, horizon, self.given)
             if said:
                 self._once(lambda: log.warning("Note: %s", said), said)
         if not is_ours(kind):
             check_instance(kind, values, spec)
         footprint(kind, values, spec)  # builds the learner, which may refuse its settings
-        return Named.of(ALGORITHMS, kind, values, config.algo.name)
+        return Named.of(ALGORITHMS, kind, values, config.name)
 
     def _dataset(
         self, config: TrialConfig, env: Environment | None
@@ -195,8 +215,8 @@ def _episodes(config: TrialConfig, env: Environment | None, shown: Flat) -> Epis
 def _fitting(config: AlgoConfig, spec: Spec) -> type[Agent]:
     name, kind = config.name, ALGORITHMS.find(config.name, config.target)
     check_class(kind)
-    if kind.actions != spec.actions.kind:
-        fitting = [each for each in ALGORITHMS if ALGORITHMS[each].actions == spec.actions.kind]
+    if not kind.takes(spec.actions.kind):
+        fitting = [each for each in ALGORITHMS if ALGORITHMS[each].takes(spec.actions.kind)]
         twins = {f"discrete_{name}", name.removeprefix("discrete_")} & {*fitting} - {name}
         remedy = f"algo={twins.pop()}" if twins else f"one of: {', '.join(fitting)}"
         if getattr(spec.actions, "whole", ()):

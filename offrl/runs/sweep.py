@@ -39,10 +39,14 @@ from offrl.runs.tracking import try_upload
 _FAILURES_SHOWN = 10
 
 
-def train(app: App, messages: TextIO) -> None:
-    """Run the trials that the app's overrides ask for, and their estimates."""
-    trees = Planner(app.keys).trials(expand(app))
-    _run(app, trees, app.options.ope, app.options.store, messages)
+def planned(app: App) -> dict[TrialTask, Tree]:
+    """The trials that the app's overrides ask for."""
+    return Planner(app.keys).trials(expand(app))
+
+
+def train(app: App, messages: TextIO, trees: dict[TrialTask, Tree] | None = None) -> None:
+    """Run those trials and their estimates."""
+    _run(app, trees or planned(app), app.options.ope, app.options.store, messages)
 
 
 def estimate(app: App, messages: TextIO) -> None:

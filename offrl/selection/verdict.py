@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -71,18 +72,20 @@ def reasons(judged: Judged, who: str, unit: str, is_cost: bool) -> list[str]:
 
 def _harmless(clone: Judged) -> bool:
     """Dropping the noise can be ruin, as between two good actions or where a rare one is needed."""
-    within = float(clone.details["within_data"] or 0)
+    within = cast(float, clone.details["within_data"])
     return within >= _LIKE_THE_LOG and ((clone.gain and clone.gain.high) or 0) >= 0
+
+
+def most_promising(pool: Sequence[Ranked]) -> Ranked:
+    """It is picked without a look at its gain, so that many get no more chances than one."""
+    return max(pool, key=lambda each: (each.trust != "low", each.details["promise"]))
 
 
 def recommend(
     pool: Sequence[Ranked], varied: Ranked, steady: Sequence[Ranked], unit: str, is_cost: bool
 ) -> Recommendation:
-    """`varied` is the clone that stands for the log. `steady` ones may take its place, in order.
-
-    One candidate is picked without a look at its gain, so that many get no more chances than one.
-    """
-    pick = max(pool, key=lambda each: (each.trust != "low", each.details["promise"]))
+    """`varied` is the clone that stands for the log. `steady` ones may take its place, in order."""
+    pick = most_promising(pool)
     if beats_log(pick):
         chosen, said = pick, reasons(pick, pick.id, unit, is_cost)
     else:

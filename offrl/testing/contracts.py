@@ -1,6 +1,7 @@
 """What every algorithm promises, so that it can train in packs."""
 
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -134,22 +135,22 @@ CONTRACTS = [
 ]
 
 
-def packs_of(kind: type[Agent], **settings: Any) -> Packs:
+def packs_of(kind: type[Agent], **settings: Any) -> list[Packs]:
+    """One for each kind of action that it takes."""
     check_class(kind)
     config = kind.config()
-    return Packs(
-        kind, [checked(config, member_values(config, settings, each)) for each in range(4)]
-    )
+    values = [checked(config, member_values(config, settings, each)) for each in range(4)]
+    return [Packs(kind, values, each) for each in ("discrete", "continuous") if kind.takes(each)]
 
 
 def check_agent(kind: type[Agent], **settings: Any) -> None:
     """Raises ContractError at the first broken rule. Settings that are not given are made up."""
     try:
-        packs = packs_of(kind, **settings)
-        check_instance(kind, packs.values[0], packs.dataset(0).spec)
+        for packs in (every := packs_of(kind, **settings)):
+            check_instance(kind, packs.values[0], packs.dataset(0).spec)
     except OffrlError as error:
         raise ContractError(str(error)) from error
-    for contract in CONTRACTS:
+    for packs, contract in product(every, CONTRACTS):
         try:
             contract(packs)
         except OffrlError as error:

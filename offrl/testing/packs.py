@@ -57,9 +57,10 @@ def member_values(config: type, given: Tree, member: int) -> Tree:
 class Packs:
     kind: type[Agent]
     values: Sequence[Tree]  # of four members
+    actions: str
 
     def dataset(self, member: int) -> Dataset:
-        return noise_dataset(self.kind.actions, member, 150 + 20 * member)
+        return noise_dataset(self.actions, member, 150 + 20 * member)
 
     def new(self, members: Sequence[int] = range(4), device: str = "cpu") -> Run[Agent]:
         values, datasets = [self.values[each] for each in members], [*map(self.dataset, members)]

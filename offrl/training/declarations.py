@@ -12,7 +12,7 @@ from offrl.data.spaces import Spec
 from offrl.errors import OffrlError
 from offrl.nn import Categorical, Greedy, Members
 from offrl.plugins import is_ours
-from offrl.training.learner import Agent, Pretrained
+from offrl.training.learner import Actions, Agent, Pretrained
 from offrl.training.settings import declared
 from offrl.training.source import Needs
 
@@ -47,7 +47,7 @@ def check_class(kind: type[Agent]) -> None:
     actions, acting = getattr(kind, "actions", None), getattr(kind, "acting", None)
     rules = {
         "`cfg` must be annotated with its dataclass of settings": kind.config() is not Any,
-        "`actions` must be 'discrete' or 'continuous'": actions in ("discrete", "continuous"),
+        "`actions` must be 'discrete', 'continuous' or 'any'": actions in get_args(Actions),
         "`acting` must be a tuple of names, such as ('actor',)": isinstance(acting, tuple | list),
         f"`needs` must be one of {get_args(Needs)}": kind.needs in get_args(Needs),
         "`pretrained` must be a tuple such as (Pretrained(key, attribute),)": all(
@@ -73,9 +73,11 @@ def check_instance(kind: type[Agent], values: Mapping[str, Any], spec: Spec) -> 
         scores, policy, size = agent.q_values(obs), agent.policy(obs), spec.num_actions
         rule = "`q_values` must give a tensor [M, B, A]"
         _require(kind, scores is None or getattr(scores, "shape", ()) == (1, 2, size), rule)
-        discrete = kind.actions == "discrete"
+        discrete = spec.actions.kind == "discrete"
         fits = isinstance(policy, Categorical | Greedy) == discrete and hasattr(policy, "sample")
-        _require(kind, fits, f"`policy` must give a distribution of offrl.nn, for {kind.actions}")
+        _require(
+            kind, fits, f"`policy` must give a distribution of offrl.nn, for {spec.actions.kind}"
+        )
         shape = (policy.probs if isinstance(policy, Categorical | Greedy) else policy.mode).shape
         _require(kind, shape == (1, 2, size), "`policy` must be over [M, B, A]")
 

@@ -45,7 +45,8 @@ class _Peak(TorchDispatchMode):
     ) -> Any:
         result = operation(*args, **(kwargs or {}))
         if not operation.is_view and not operation._schema.is_mutable:
-            for each in result if isinstance(result, tuple | list) else [result]:
+            results = result if isinstance(result, tuple | list) else [result]
+            for each in (each for each in results if each is not None):
                 storage = each.untyped_storage()
                 self.live[id(storage)] = storage.nbytes()
                 weakref.finalize(storage, self.live.pop, id(storage), None)
@@ -61,7 +62,10 @@ class _AnyData(Buffer):
         answer = batch.reward.new_empty(*index.shape, self.spec.num_actions)
         following = answer if self.answered else batch.action
         return batch._replace(
-            next_action=following, return_to_go=batch.reward, closing=batch.terminated
+            next_action=following,
+            return_to_go=batch.reward,
+            closing=batch.terminated,
+            time_left=batch.reward,
         )
 
 

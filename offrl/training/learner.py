@@ -16,6 +16,7 @@ from offrl.training.encoder import Encoder
 from offrl.training.source import Needs, Source
 
 Metrics = dict[str, Tensor]  # each [M, ...]; the loop averages them within a member
+Actions = Literal["discrete", "continuous", "any"]
 
 
 class Learner(nn.Module):
@@ -27,8 +28,9 @@ class Learner(nn.Module):
     needs: ClassVar[Needs] = "next_obs"
     wants_held_out: ClassVar[bool] = False  # if so, `validate` can read `data.held_out`
     keeps: ClassVar[str] = ""  # the submodule that is stored, where it is trained as a shared model
-    steps_per_update: ClassVar[int] = 1
+    grows_with_log: ClassVar[bool] = False  # its `steps` are for a large log, and fewer for a small
     capturable: ClassVar[bool] = True
+    steps_per_update = 1
     refresh_every: int | None = None
     validate_every: int | None = None
 
@@ -75,9 +77,13 @@ class Pretrained(NamedTuple):
 class Agent(Learner):
     """A learner that can act."""
 
-    actions: ClassVar[Literal["discrete", "continuous"]]
+    actions: ClassVar[Actions]
     acting: ClassVar[tuple[str, ...]]  # the attributes that `policy` reads, for the saved policy
     pretrained: ClassVar[tuple[Pretrained, ...]] = ()
+
+    @classmethod
+    def takes(cls, kind: str) -> bool:
+        return cls.actions in (kind, "any")
 
     def q_values(self, obs: Tensor) -> Tensor | None:
         """[M, B, D] scaled observations -> [M, B, A], where it acts on the actions' values."""

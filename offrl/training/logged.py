@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from offrl.data.dataset import Dataset
-from offrl.data.lengths import closing
+from offrl.data.lengths import closing, time_left
 from offrl.errors import OffrlError
 from offrl.nn import Members
 from offrl.training.encoder import Observations, join, unit_actions
@@ -102,6 +102,8 @@ def _columns(
         columns[needs] = dataset.returns_to_go(discount).astype(np.float32)
     elif needs == "closing":
         columns[needs] = closing(dataset)
+    elif needs == "time_left":
+        columns[needs] = time_left(dataset).astype(np.float32)
     usable = usable_steps(replace(dataset, terminated=terminated), needs)
     if not usable.any():
         raise OffrlError(

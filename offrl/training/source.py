@@ -10,7 +10,7 @@ from offrl.data.spaces import Encoding, Spec
 from offrl.nn import Members, Scaler
 
 # What a learner must know about a step. Steps for which it is unknown are never drawn.
-Needs = Literal["action", "next_obs", "next_action", "return_to_go", "closing"]
+Needs = Literal["action", "next_obs", "next_action", "return_to_go", "closing", "time_left"]
 _ABSENT = torch.empty(0)
 _CHUNK = 2048
 
@@ -25,6 +25,7 @@ class Batch(NamedTuple):
     next_action: Tensor = _ABSENT
     return_to_go: Tensor = _ABSENT
     closing: Tensor = _ABSENT  # [M, B] true where an episode's time is up
+    time_left: Tensor = _ABSENT  # [M, B] the steps until it is, with this one. It may be infinite
 
 
 class Summary(NamedTuple):

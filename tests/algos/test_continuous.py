@@ -9,10 +9,11 @@ import pytest
 import torch
 
 from offrl import Box, Dataset, Policy
+from offrl.algos.bellman import regularised_loss
 from offrl.algos.continuous.cql import conservative_gap
 from offrl.algos.continuous.crr import project, regression_weight
 from offrl.algos.continuous.iql import expectile_loss
-from offrl.algos.continuous.td3_bc import regularised_loss
+from offrl.algos.continuous.td3_bc import published_loss
 from offrl.algos.trust_region import conjugate_gradient, generalised_advantages, trust_region_step
 from offrl.models.critics import soft_minimum
 from offrl.nn import Gaussian, Members
@@ -61,8 +62,10 @@ def test_the_valves_are_set_in_the_users_units(algo, tmp_path):
     changes |= {"actor_lr": 2e-3, "critic_lr": 3e-3, "target_rate": 0.05, "target_period": 20}
     changes |= {"perturbation": 0.6, "threshold": -1, "penalty_weight": 0.05, "value_weight": 200}
     changes |= {"horizon": 2, "rollouts": 512, "rollout_every": 100, "atoms": 101, "samples": 4}
+    changes |= {"scaling": "paper", "reach": 3, "cloning_steps": 100, "episodes": 32, "window": 2}
+    changes |= {"steps": 1000, "caution": 0.3} if algo == "model_gradient" else {}
     values = settings(algo, **changes | ({"discount": 0.9, "atoms": 151} if algo == "crr" else {}))
-    for role in ("dynamics", "cloning", "vae"):
+    for role in ("dynamics", "cloning", "vae", "world", "clone"):
         values.get(role, {}).update(
             steps=700, hidden=[32, 32], lr=5e-3, batch_size=128, validate_every=100
         )
@@ -75,6 +78,26 @@ def test_the_valves_are_set_in_the_users_units(algo, tmp_path):
     run.train()
     chosen = Policy(run.learner).act([[1000, 7, 50], [1001, 7, 65]])[:, 0]
     assert chosen.tolist() == pytest.approx(ANSWERS.get(algo, (70, 30)), abs=6)
+
+
+@pytest.mark.parametrize("algo", ["iql", "td3_bc", "rebrac"])
+@pytest.mark.parametrize(("unit", "bound"), [(1, 1), (0.01, 10)])
+def test_the_defaults_move_by_the_logs_noise_whatever_the_units(algo, unit, bound):
+    """More pays more without end. Weights exp(z) move the mean of a normal by one deviation too."""
+    action, zeros = np.random.default_rng(0).normal(0, 0.1, (4000, 1)), np.zeros((4000, 1))
+    data = Dataset.from_arrays(
+        zeros, action, unit * action, zeros + 1, action_space=Box((-bound,), (bound,))
+    )
+    values = settings(algo, batch_size=256, actor_lr=1e-4, target_rate=0.1, expectile=0.5)
+    (run := make_run(algo, [values], [data], [0], [2000])).train()
+    assert Policy(run.learner).act([0]).item() == pytest.approx(0.1, abs=0.04)
+
+
+def test_the_regularised_loss_is_least_at_its_reach():
+    logged = torch.tensor([[[-0.3], [0.3]]])
+    action = torch.full_like(logged, 0.6, requires_grad=True)
+    loss = regularised_loss(7 * action[..., 0], action, logged, torch.tensor([[2.0]]))
+    assert torch.autograd.grad(loss.sum(), action)[0].sum() == pytest.approx(0, abs=1e-5)
 
 
 def test_a_policy_acts_the_same_in_a_new_process_without_its_data(tmp_path):
@@ -157,7 +180,7 @@ def test_small_losses():
     assert expectile_loss(torch.tensor([[2.0, -2]]), torch.tensor([[0.75]])).tolist() == [[3, 1]]
     assert soft_minimum(torch.tensor([[[8.0], [4]]])).item() == 5
     action = torch.tensor([[[0.5], [0]]])
-    loss = regularised_loss(torch.tensor([[30.0, -10]]), action, 0 * action, torch.tensor([[2.0]]))
+    loss = published_loss(torch.tensor([[30.0, -10]]), action, 0 * action, torch.tensor([[2.0]]))
     assert loss.tolist() == [[-3 + 0.25, 1]]
 
 

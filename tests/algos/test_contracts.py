@@ -22,7 +22,8 @@ def test_every_algorithm_has_a_config_file_and_the_reverse():
 def test_contract(algo, contract):
     if contract is captured_equals_eager and not torch.cuda.is_available():
         pytest.skip("needs CUDA")
-    contract(packs_of(ALGORITHMS[algo], **settings(algo, batch_size=32, target_period=8)))
+    for packs in packs_of(ALGORITHMS[algo], **settings(algo, batch_size=32, target_period=8)):
+        contract(packs)
 
 
 @pytest.mark.parametrize("kind", [AWAC, ALGORITHMS["discrete_crr"], ALGORITHMS["mopo"]])
@@ -94,5 +95,5 @@ class Talkative(DQN):
 
 
 def test_an_update_may_give_any_number_of_metrics():
-    curves = packs_of(Talkative).trained().curves(0)
+    curves = packs_of(Talkative)[0].trained().curves(0)
     assert [curves[f"metric{n}"] for n in range(12)] == [[n, n] for n in range(12)]

@@ -13,9 +13,11 @@ from offrl.algos.discrete.crr import advantage
 from offrl.algos.discrete.qrdqn import quantile_loss
 from offrl.algos.discrete.rem import mixed
 from offrl.data.spaces import Spec
+from offrl.models.imagination import Moment
 from offrl.nn import MLP, Members
 from offrl.training import Batch
-from tests.helpers import BY_KIND, make_run, settings
+from offrl.training.logged import RAW
+from tests.helpers import BY_KIND, make_run, pretrain, settings
 
 
 def corridor():
@@ -43,17 +45,27 @@ def test_the_corridor_is_solved(algo):
         algo,
         batch_size=512,
         discount=0.9,
-        lr=1e-3,
+        lr=5e-3 if algo == "model_gradient" else 1e-3,
         target_period=20,
         quantiles=8,
         penalty_weight=0.01,
+        steps=900,
+        episodes=32,
+        caution=0,
+        pessimism=0,
     )
+    for role in values.keys() & {"world", "clone"}:
+        values[role] |= {"steps": 500, "batch_size": 128, "hidden": [32, 32], "validate_every": 50}
     run = make_run(algo, [values], [corridor()], [0], [900])
+    pretrain(run.learner, values, corridor(), RAW)
     run.train()
     rooms = torch.eye(3)[None]
     policy = run.learner.policy(rooms)
     assert policy.mode.tolist() == [[0, 1, 2]]
-    if algo == "discrete_bc":
+    if algo == "model_gradient":  # whose values are in deviations of the reward
+        said = run.learner.value(Moment(rooms[None], torch.tensor([[[3.0, 2, 1]]])))
+        learned, expected = (said * run.learner.imagined.rewards[0, 0])[0, 0].diag()[None], OPTIMAL
+    elif algo == "discrete_bc":
         learned, expected = policy.logits.softmax(-1), [0.7] * 3
     elif algo == "discrete_crr":
         assert policy.logits.softmax(-1)[0].diag().min() > 0.95
@@ -112,7 +124,7 @@ def tabular(algo, **changes):
     return agent
 
 
-@pytest.mark.parametrize("algo", BY_KIND["discrete"])
+@pytest.mark.parametrize("algo", LOSSES)
 def test_losses(algo):
     metrics = tabular(algo).update(TwoSteps())
     for name, expected in LOSSES[algo].items():

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import offrl
-from offrl.algos.clone import Clone
+from offrl.models.clone import Clone
 from offrl.models.world import NETWORKS, WorldLearner
 from offrl.nn import Members
 from offrl.testing import contracts

@@ -5,18 +5,21 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from offrl.algos.bellman import PolyakConfig, backup
+from offrl.algos.bellman import PolyakConfig, Scaling, backup, root_mean_square
 from offrl.data.spaces import Spec
 from offrl.models.critics import TwinQ, squared_errors
 from offrl.models.networks import network
 from offrl.nn import Adam, Fixed, Gaussian, Members, Target
 from offrl.training import Agent, Fraction, Metrics, NonNegative, Source
 
+_SIZE = 1 / 3  # so that at the published 3, a usual advantage is a factor of e
+
 
 @dataclass(frozen=True)
 class Config(PolyakConfig):
     expectile: Fraction
     inverse_temperature: NonNegative
+    scaling: Scaling = "paper"
 
 
 def expectile_loss(error: Tensor, expectile: Tensor) -> Tensor:
@@ -53,7 +56,10 @@ class IQL(Agent):
             value, next_value = self.v(torch.cat([batch.obs, batch.next_obs], 1))[..., 0].chunk(
                 2, 1
             )
-            weight = (cfg.inverse_temperature * (logged - value)).exp().clamp(max=100)
+            advantage = logged - value
+            if cfg.scaling == "unitless":
+                advantage *= _SIZE / root_mean_square(advantage)
+            weight = (cfg.inverse_temperature * advantage).exp().clamp(max=100)
         policy = Gaussian(self.actor(batch.obs).tanh(), self.log_std.clamp(-5, 2))
         actor_loss = -weight * policy.log_prob(batch.action)
         self.actor_optimizer.minimize(actor_loss)

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from offrl.algos.bellman import PolyakConfig, backup
+from offrl.algos.bellman import PolyakConfig, Scaling, backup, regularised_loss
 from offrl.data.spaces import Spec
 from offrl.models.critics import TwinQ, squared_errors
 from offrl.models.networks import network
 from offrl.nn import Adam, Fixed, Members, Target
 from offrl.training import Agent, Metrics, NonNegative, Source
+
+_REACH = 0.4  # so that the published weight, 2.5, moves an action by the log's own noise
 
 
 @dataclass(frozen=True)
@@ -18,9 +20,10 @@ class Config(PolyakConfig):
     value_weight: NonNegative
     target_noise: NonNegative
     noise_limit: NonNegative
+    scaling: Scaling = "paper"
 
 
-def regularised_loss(value: Tensor, action: Tensor, logged: Tensor, weight: Tensor) -> Tensor:
+def published_loss(value: Tensor, action: Tensor, logged: Tensor, weight: Tensor) -> Tensor:
     """Q is divided by its mean size within the member, so `weight` does not depend on its units."""
     size = value.detach().abs().mean(1, keepdim=True).clamp(min=1e-8)
     return -weight * value / size + (action - logged).square().mean(-1)
@@ -57,7 +60,10 @@ class TD3BC(Agent):
 
         action = self.policy(batch.obs).mode
         value = self.q(batch.obs, action, frozen=True)[:, 0]
-        actor_loss = regularised_loss(value, action, batch.action, cfg.value_weight)
+        if cfg.scaling == "paper":
+            actor_loss = published_loss(value, action, batch.action, cfg.value_weight)
+        else:
+            actor_loss = regularised_loss(value, action, batch.action, _REACH * cfg.value_weight)
         self.actor_optimizer.minimize(actor_loss)
         self.q_target.track(cfg.target_rate)
         self.actor_target.track(cfg.target_rate)

@@ -1,6 +1,7 @@
 """Reading logs that other programs wrote. Nothing is ever unpickled."""
 
 import os
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from offrl.data.readers.log import Log
@@ -29,6 +30,18 @@ def read_log(
     from offrl.data.readers.dispatch import read
 
     declared = declare(options, space, time_limit, terminal_rule)
+    if options.history == "auto":
+        from offrl.data.memory import memory
+
+        plain = options.model_copy(update={"history": None})
+        log = read_log(
+            source, plain, space=space, time_limit=time_limit, terminal_rule=terminal_rule
+        )
+        dataset = log.dataset.with_history(memory(log.dataset).steps)
+        said = f"The past matters, so history={dataset.spec.history}."
+        return replace(
+            log, dataset=dataset, notes=log.notes + [said] * (dataset is not log.dataset)
+        )
     many = source if isinstance(source, list | tuple) else [source]
     if all(isinstance(each, str | os.PathLike) for each in many):
         return read(source, options, declared)

@@ -95,7 +95,7 @@ def build(found: Found, options: ReadOptions, declared: Declared) -> Log:
         "observation_names": [each.name for each in columns],
         "action_names": spread(names["action"], fields["actions"][0].size),
     }
-    features = Features(columns, options.history or 0, declared.missing or ())
+    features = Features(columns, int(options.history or 0), declared.missing or ())
     rewards = Rewards(kind, per_step=options.ends == "continuing")
     dataset = fitted(Dataset(**fields, provenance=provenance), features, rewards)
     far = far_cells(dataset, arrays, place, declared)

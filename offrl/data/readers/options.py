@@ -54,7 +54,7 @@ class ReadOptions(BaseModel):
     ends: Literal["terminated", "truncated", "continuing", "each_row"] | None = None
     decimal: Literal["point", "comma"] | None = None
     encoding: Annotated[str, AfterValidator(_codec)] | None = None
-    history: Annotated[int, Field(ge=0, le=1000)] | None = None
+    history: Annotated[int, Field(ge=0, le=1000)] | Literal["auto"] | None = None
     missing: Annotated[list[FiniteFloat | str], BeforeValidator(listed)] | None = None
     dates: Literal["day_first", "month_first"] | None = None
     outliers: Literal["real"] | None = None  # a lone, far reward or action is no slip

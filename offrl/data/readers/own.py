@@ -37,7 +37,7 @@ def read_own(path: Path, options: ReadOptions, declared: Declared) -> Log:
     spec, doubt = dataset.spec, None
     names = dataset.provenance.get("observation_names") or spread(["observation"], spec.stored_dim)
     features = spec.features or Features(tuple(map(Feature, names)))
-    if options.history is not None:
+    if isinstance(options.history, int):
         features = replace(features, history=options.history)
     if features.masked and spec.actions != logged_space:
         raise OffrlError(

@@ -12,10 +12,10 @@ from math import hypot
 import torch
 from torch import Tensor
 
-from offrl.algos.clone import Clone
 from offrl.evaluate.judging.questions import Questions
 from offrl.evaluate.judging.rollouts import Actor, Play, to_go
 from offrl.evaluate.judging.yardstick import Yardstick
+from offrl.models.clone import Clone
 from offrl.models.world import NETWORKS, World
 from offrl.nn import Categorical, Members, Stream, pick
 from offrl.records.estimate import Interval

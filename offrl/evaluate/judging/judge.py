@@ -9,12 +9,13 @@ from torch import Tensor
 from offrl.data.answerable import answerable
 from offrl.evaluate.base import Problem
 from offrl.evaluate.judging.exam import Exam
-from offrl.evaluate.judging.leaving import Territory
 from offrl.evaluate.judging.questions import questions
-from offrl.evaluate.judging.replay import replay_error
+from offrl.evaluate.judging.recall import Recall
+from offrl.evaluate.judging.replay import replay
 from offrl.evaluate.judging.returns import Returns, returns
 from offrl.evaluate.judging.rollouts import Actor, Course, to_go
 from offrl.evaluate.judging.yardstick import yardstick
+from offrl.models.territory import Territory
 from offrl.models.world import side_by_side
 from offrl.nn import Members
 from offrl.records.estimate import Details, Estimate, Interval, Trust
@@ -22,6 +23,7 @@ from offrl.training import Agent
 from offrl.training.encoder import recent
 from offrl.training.logged import LoggedData
 
+_LANDMARKS = 4096
 _WITHIN = 0.98  # of a policy's play, for any trust
 # Shares of the yardstick's scale.
 _RESOLUTION = 0.02  # no model is taken to be more exact than this
@@ -54,7 +56,9 @@ class Judge:
         self.measure = measure = yardstick(parts.whole, problem.episodes.time_limit, horizon)
         asked = questions(parts, second.folds, one, untrained)
         seen = LoggedData([parts.train], one, needs="action")
-        territory = Territory(world, self.clone, seen, asked.batch)
+        territory = Territory(first, self.clone, one, len(parts.train), _LANDMARKS)
+        territory.fit(seen, asked.batch)
+        world.amend = second.amend = Recall.if_needed(parts.train, second, territory, one)
         self.course = Course(world, parts.whole, measure, territory, rollouts, both, problem.watch)
         self.exam = Exam(second, self.clone, asked, measure, one)
 
@@ -67,7 +71,8 @@ class Judge:
         if (logged := measure.logged.value) is not None:
             cloned = float(self.usual.plain[1].mean()) + (correction.value or 0)
             self.clone_error = _beyond_chance(cloned - logged, measure.logged, correction)
-        replayed = replay_error(world, parts.named("test"), both)
+        self.replay = replay(world, parts.named("test"), both)
+        replayed = self.replay.error
         steps = play.alive.mean((1, 2, 3)).cpu().numpy() @ measure.weights[: len(play.rewards)]
         self.replay_error = float(steps) * _beyond_chance(replayed.value or 0, replayed)
 
@@ -83,12 +88,31 @@ class Judge:
         return hypot(max(by_start.half_width, 2 * (chance / len(returns)) ** 0.5), 2 * networks)
 
     def _value(self, own: Returns, marks: Tensor) -> Interval:
-        """The first jury's word, in an interval that holds the second's too."""
+        """The juries' mean word, in an interval that holds each one's."""
         correction = self.exam.correction(marks, self.usual_marks, paired=False)
         half = hypot(self._half_width(own.plain, 1), correction.half_width, self.error)
         said = own.plain.mean((1, 2)) + np.array([0, correction.value or 0])
+        import os
+
+        if os.environ.get("DUMP"):
+            pc = self.exam.correction(marks, self.usual_marks, paired=True)
+            self.dump = dict(
+                p0=own.plain[0].mean(),
+                p1=own.plain[1].mean(),
+                c=pc.value,
+                ch=pc.half_width,
+                l0=own.likely_loss[0],
+                l1=own.likely_loss[1],
+                f=own.feared_loss.mean(),
+                out=own.outside,
+                scale=self.measure.scale,
+                sd=(own.plain - self.usual.plain).mean(2).std(),
+                err=self.error,
+                u=self.usual.plain.mean(),
+                floor=self.measure.floor[0],
+            )
         ends = (
-            said[0] - own.likely_loss[0],
+            (own.plain.mean((1, 2)) - own.likely_loss).mean(),
             (said - own.feared_loss).min() - half,
             said.max() + half,
         )
@@ -124,6 +148,8 @@ class Judge:
             "replay_error": self.replay_error,
             "history": self.spec.history,
             "log_next": self.log_next,
+            **{"d_" + k: float(v or 0) for k, v in getattr(self, "dump", {}).items()},
+            **(self.replay.grouped() if stands_in else {}),
         }
         return Estimate(value, trust, reason, details, measure.measures, measure.logged, gain)
 

@@ -8,9 +8,8 @@ import torch
 from torch import Tensor
 
 from offrl.data.dataset import Dataset
-from offrl.data.spaces import Box, Discrete
-from offrl.evaluate.judging.leaving import Territory
 from offrl.evaluate.judging.yardstick import Yardstick
+from offrl.models.territory import Territory
 from offrl.models.world import NETWORKS, World
 from offrl.nn import Distribution, Members
 from offrl.training.encoder import Observations
@@ -74,7 +73,7 @@ class Course:
         for time, weight in enumerate(self.measure.weights.tolist()):
             self.watch()
             flat = obs.flatten(0, 2)[None]
-            action = _as_answered(act(flat).sample(dice), self.world.spec.actions)
+            action = self.world.layout.as_answered(act(flat).sample(dice))
             hazard = self.territory.hazard(flat, None if stands_in else action).view(self.shape)
             action = action[0].unflatten(0, self.shape)
             step = self.world.step(obs, action, self.limits == time + 1, noise)
@@ -98,16 +97,6 @@ class Course:
             torch.stack(visited),
             stride,
         )
-
-
-def _as_answered(action: Tensor, space: Box | Discrete) -> Tensor:
-    """Whole quantities are rounded before they reach the world."""
-    if isinstance(space, Discrete) or not space.whole:
-        return action
-    low, high = action.new_tensor(space.low), action.new_tensor(space.high)
-    middle, half = (low + high) / 2, torch.where(high > low, (high - low) / 2, 1)
-    rounded = ((middle + half * action).round() - middle) / half
-    return torch.where(action.new_tensor(space.whole) > 0, rounded, action)
 
 
 def to_go(play: Play, rewards: Tensor, discount: float = 1) -> Tensor:

@@ -76,7 +76,6 @@ def _floor(dataset: Dataset, steps: int) -> np.ndarray:
     used = whole.repeat(lengths) & (time < steps)
     floor = np.full(steps + 1, np.inf)
     np.minimum.at(floor, time[used], to_go[used])
-    # An episode that is over earns nothing more.
-    return np.where(
-        np.arange(steps + 1) >= min(steps, lengths[whole].min()), floor.clip(max=0), floor
-    )
+    # An episode that is over earns nothing more. If some end early, one may end at any step.
+    over = 0 if (whole & ~timed_out(dataset)).any() else min(steps, lengths[whole].min())
+    return np.where(np.arange(steps + 1) >= over, floor.clip(max=0), floor)

@@ -96,6 +96,7 @@ class TrialConfig(BaseModel):
     normalize_observations: bool
     rescale_rewards: bool
     follow_horizon: bool
+    unfit: Literal["refuse", "skip"]
     env: EnvConfig
     dataset: DatasetConfig
     behaviour: BehaviourConfig

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 import numpy as np
 
-from offrl.algos.clone import Acting
 from offrl.checks import Tree
 from offrl.data.answerable import UNORDERED, starts_unknown
 from offrl.errors import OffrlError
 from offrl.evaluate.base import ESTIMATORS, DatasetFacts, Episodes, Estimator, Problem
 from offrl.files import write_json
+from offrl.models.clone import Acting
 from offrl.nn import Members
 from offrl.policy.file import load_agent, save_policy
 from offrl.records.estimate import Estimate, EstimateRecord
 from offrl.records.folder import CLONES
 from offrl.records.plan import Candidate
-from offrl.runs.stages.model import ModelTask, OnDataset, open_parts
+from offrl.runs.stages.model import ModelTask, OnDataset, open_parts, transitions
 from offrl.runs.stages.task import Cost, Input, Named, Note
 from offrl.runs.stages.trial import TrialTask
 from offrl.runs.stages.workbench import Places, Workbench
@@ -51,9 +51,9 @@ class EstimateTask(OnDataset):
         cls, view: Tree, episodes: Episodes, named: Named, seed: int, discount: float
     ) -> Self:
         """With the models that the estimator needs on this view of a dataset, and no trial yet."""
-        estimator, dataset, spec = _built(named), view["dataset"], view["spec"]
-        transitions = dataset.bytes // (4 * spec.stored_dim + 20)
-        requests = estimator.models(DatasetFacts(spec, dataset.has_probs, transitions))
+        estimator = _built(named)
+        facts = DatasetFacts(view["spec"], view["dataset"].has_probs, transitions(view))
+        requests = estimator.models(facts)
         protocol = SCALED if estimator.rolls_out else view["protocol"]
         view = view | {"seed": _SEED_OFFSET + seed, "protocol": protocol}
         return cls(
@@ -70,9 +70,9 @@ class EstimateTask(OnDataset):
     def plan(cls, trial: TrialTask, named: Named, seeds: list[int], discount: float) -> list[Self]:
         """One task a seed and policy. The selector also judges its two clones."""
         policies: list[Tree] = [{"trial": trial, "step": step} for step in [*trial.snapshots, None]]
-        policies += [{"acting": each} for each in get_args(Acting) if named.name == "selector"]
-        tasks = []
-        for seed in seeds if _built(named).seeded else seeds[:1]:
+        estimator, tasks = _built(named), []
+        policies += [{"acting": each} for each in estimator.clones]
+        for seed in seeds if estimator.seeded else seeds[:1]:
             shared = cls.of_log(trial.view, trial.episodes, named, seed, discount)
             fields = {name: getattr(shared, name) for name in cls.model_fields}
             tasks += [cls(**fields | policy) for policy in policies]
@@ -119,7 +119,7 @@ class EstimateTask(OnDataset):
         spec, size = self.spec, self.dataset.bytes
         answered = size * spec.num_actions // (spec.obs_dim + spec.num_actions)
         answered //= 1 if self.method.rolls_out else 10
-        answered *= self.name != "selector"  # which asks only about the steps that it plays
+        answered *= self.method.asks_about_the_log
         device = self.method.bytes_each(spec) + answered
         return Cost(4096, device, 2 * answered, shared={self.dataset.id: size})
 
@@ -160,7 +160,6 @@ class EstimateTask(OnDataset):
                     raise OffrlError(f"{first.name} gave {estimate.interval}, which is not finite.")
                 if "return" in estimate.measures and starts_unknown(problem.parts.whole):
                     estimate = replace(estimate, trust="low", reason=UNORDERED)
-                clones = [*map(task.clone, get_args(Acting))] if task.name == "selector" else []
                 record = EstimateRecord(
                     **asdict(estimate),
                     discount=first.discount,
@@ -168,7 +167,7 @@ class EstimateTask(OnDataset):
                     held_out=problem.parts.test is not None,
                     higher_is_better=first.method.higher_is_better,
                     is_cost=problem.parts.train.spec.rewards.kind == "cost",
-                    clones=clones,
+                    clones=[*map(task.clone, first.method.clones)],
                     discrete=task.spec.actions.kind == "discrete",
                 )
                 write_json(bench.places.outputs(task)[0], record.model_dump())

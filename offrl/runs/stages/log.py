@@ -50,6 +50,8 @@ class LogTask(DatasetTask):
         for note in dict.fromkeys(note for each in logs for note in each.notes):
             log.warning("Note: %s", note)
         dataset = logs[0].dataset
+        if options.history == "auto":  # it is known by what was chosen
+            options = options.model_copy(update={"history": dataset.spec.history or None})
         return cls(
             counter=config.counter,
             edges=config.edges,

@@ -26,6 +26,7 @@ from offrl.training.footprint import footprint
 from offrl.training.logged import Protocol
 from offrl.training.settings import static_part
 
+_FULL_SIZE, _LEAST_SHARE = 100_000, 0.3  # a smaller log gets fewer updates
 MODELS = Registry(
     "model",
     Learner,
@@ -34,7 +35,7 @@ MODELS = Registry(
         "density": "offrl.models.density:DensityLearner",
         "vae": "offrl.models.vae:VAELearner",
         "world": "offrl.models.world:WorldLearner",
-        "clone": "offrl.algos.clone:Clone",
+        "clone": "offrl.models.clone:Clone",
         "cloning": "offrl.algos.continuous.bc:BC",
     },
 )
@@ -62,6 +63,16 @@ class OnDataset(Task):
 
     def identity(self) -> Tree:
         return super().identity() | vars(self.protocol)
+
+
+def transitions(view: Tree) -> int:
+    """Roughly, of a dataset that may not be made yet."""
+    return view["dataset"].bytes // (4 * view["spec"].stored_dim + 20)
+
+
+def steps_on_log(kind: type[Learner], steps: int, view: Tree) -> int:
+    share = min(1, max(_LEAST_SHARE, (transitions(view) / _FULL_SIZE) ** 0.5))
+    return max(1, round(share * steps)) if kind.grows_with_log else steps
 
 
 def open_parts(tasks: Sequence[OnDataset], places: Places) -> list[Parts]:
@@ -113,8 +124,9 @@ class ModelTask(LearningTask):
 
     @classmethod
     def plan(cls, request: ModelRequest, view: Tree) -> Self:
-        learner = Named.of(MODELS, request.learner, request.values)
-        own: Tree = {"seed": view["seed"] + request.seed, "steps": request.values["steps"]}
+        steps = steps_on_log(request.learner, request.values["steps"], view)
+        learner = Named.of(MODELS, request.learner, request.values | {"steps": steps})
+        own: Tree = {"seed": view["seed"] + request.seed, "steps": steps}
         return cls(**view | own, learner=learner, part=request.part, remembers=request.remembers)
 
     @property

@@ -1,4 +1,4 @@
-"""The log's stand-in, which varies its actions as the log does. The selector trains it."""
+"""The log's stand-in, which varies its actions as the log does."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +8,7 @@ from torch import Tensor
 
 from offrl.data.spaces import Discrete, Spec
 from offrl.models.crossfit import Crossfit, CrossfitConfig, Folds, Rows
+from offrl.models.envelope import Envelope
 from offrl.models.predictor import Columns, Prediction, Predictor
 from offrl.nn import Categorical, Distribution, Fixed, Greedy, Members, Mixture, only_allowed
 from offrl.training import Agent, Batch, Metrics, Source
@@ -28,6 +29,7 @@ class Clone(Agent):
     cfg: Config
     needs = "action"
     acting = ("predictor",)
+    grows_with_log = True
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
@@ -38,6 +40,7 @@ class Clone(Agent):
         self.predictor.requires_grad_(False)
         self.folds = Folds(members, _FOLDS)
         self.fit = Crossfit(self.predictor, self.folds, self._rows, cfg, members)
+        self.envelope = None if self.discrete else Envelope(members, spec, 2 * cfg.lr, cfg.steps)
 
     def varied(self, obs: Tensor) -> Categorical | Mixture:
         """[M, B, D] scaled observations -> the log's actions there."""
@@ -47,9 +50,12 @@ class Clone(Agent):
         logits = found.choices[0].logits[:, 0]
         return Categorical(only_allowed(logits, obs) if self.spec.masked else logits)
 
+    def own(self, obs: Tensor) -> Tensor:
+        """From encoded observations, which may hold more of the past, to its scaled ones."""
+        return self.scaler(recent(obs, self.spec))
+
     def varied_on_raw(self, obs: Tensor) -> Categorical | Mixture:
-        """Of encoded observations, which may hold more of the past than it sees."""
-        return self.varied(self.scaler(recent(obs, self.spec)))
+        return self.varied(self.own(obs))
 
     def policy(self, obs: Tensor) -> Distribution:
         varied = self.varied(obs)
@@ -68,6 +74,8 @@ class Clone(Agent):
 
     def update(self, data: Source) -> Metrics:
         index = data.stream.integers(data.sizes, self.cfg.batch_size)
+        if self.envelope:  # few steps lie near it
+            self.envelope.update(data.sample(2 * self.cfg.batch_size))
         return {"cloning_loss": self.fit.update(index, data.take(index), data)}
 
     def validate(self, data: Source) -> bool:

@@ -1,0 +1,1 @@
+"""The answer of `offrl improve`, for someone who must decide."""
