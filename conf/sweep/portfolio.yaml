@@ -10,4 +10,5 @@ hydra:
     params: {dataset.history: auto}
     grids:
       cloned: {algo: "bc,discrete_bc", steps: 4000}
-      imagined: {algo: model_gradient, algo.caution: "2,15"}
+      weighted: {algo: "iql,discrete_crr", steps: 4000}
+      imagined: {algo: model_gradient, algo.caution: "4,30"}

@@ -63,9 +63,8 @@ class Answer:
     @property
     def finding(self) -> str:
         if not self.known:
-            return (
-                f"this log cannot tell whether another policy is better, since {self.tried.reason}"
-            )
+            whose = "" if self.facts.obstacle else " for the most promising policy"
+            return f"no gain can be shown{whose}, since {self.tried.reason}"
         gain, verb = self.gain, "lower" if self.ranking.is_cost else "raise"
         effect = (
             f"{verb} \N{LEFT DOUBLE QUOTATION MARK}{self.quantity}\N{RIGHT DOUBLE QUOTATION MARK} "

@@ -49,7 +49,7 @@ def gain(answer: Answer) -> Drawing:
 
 def actions(found: Differences, view: View, new: str) -> Drawing:
     places, labels = np.arange(len(view.labels)), [short(each, 18) for each in view.labels]
-    figure = _figure(1.3 + 0.22 * len(places))
+    figure = _figure(1.5 + 0.22 * len(places))
     sides = (("today", found.logged, _TODAY), (new, found.proposed, _NEW))
     axes = figure.subplots(
         1, 2 if found.discrete else len(found.names), sharey=True, squeeze=False
@@ -72,8 +72,8 @@ def actions(found: Differences, view: View, new: str) -> Drawing:
             axis.xaxis.set_major_locator(MaxNLocator(6 // len(axes)))
         keys = [title for title, *_ in sides]
     axes[0].set_yticks(places, labels)
-    axes[0].set_ylabel(short(view.name))
-    figure.legend(marks, keys, loc="outside upper center", ncols=3, frameon=False)
+    figure.suptitle(short(view.name, 36), x=0.01, ha="left", weight="bold", size=10)
+    figure.legend(marks, keys, loc="outside lower center", ncols=3, frameon=False)
     what = "How often each action is chosen" if found.discrete else "The average action"
     return _drawing(figure, f"{what}, by {view.name}.")
 

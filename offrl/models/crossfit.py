@@ -72,8 +72,11 @@ class Crossfit(nn.Module):
         rows: Callable[[Batch, Source], Rows],
         cfg: CrossfitConfig,
         members: Members,
+        mean_weight: float = 0,
     ) -> None:
+        """`mean_weight` adds the squared error of the first amount's mean to the loss."""
         super().__init__()
+        self.mean_weight = mean_weight
         self.shared, self.rows = (predictor, folds), rows  # their owner saves them
         self.network = copy.deepcopy(predictor.network).requires_grad_(True)
         self.optimizer = Adam(self.network.parameters(), cfg.lr, 1e-2, fading_over=cfg.steps)
@@ -105,7 +108,11 @@ class Crossfit(nn.Module):
 
     def update(self, index: Tensor, batch: Batch, data: Source) -> Tensor:
         rows = self.rows(batch, data)
-        loss = -(self._predict(rows).log_probs(rows.target) * rows.known).mean(-1)
+        found = self._predict(rows)
+        loss = -(found.log_probs(rows.target) * rows.known).mean(-1)
+        if self.mean_weight:
+            error = (found.amounts.mean - rows.target.amounts) / self.shared[0].unit
+            loss = loss + self.mean_weight * error[..., 0].square()
         self.optimizer.minimize(loss * self._taught(index, data))
         return loss
 

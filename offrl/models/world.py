@@ -154,7 +154,8 @@ class WorldLearner(Learner):
         self.validate_every = cfg.validate_every
         self.product = world = World(members, spec, cfg.hidden).requires_grad_(False)
         self.moves = Crossfit(world.moves, world.folds, self._moves, cfg, members)
-        self.pays = Crossfit(world.pays, world.folds, self._pays, cfg, members)
+        # Only a reward's mean is used, and the likelihood cares little for a rare, large one.
+        self.pays = Crossfit(world.pays, world.folds, self._pays, cfg, members, mean_weight=0.5)
         self.register_buffer("last_steps", members.full(0, _LAST_STEPS, dtype=torch.int64))
         self.register_buffer("goes_on", members.full(False, dtype=torch.bool))
 

@@ -9,7 +9,7 @@ import numpy as np
 from offrl.records.estimate import Details, Interval, Trust, figure
 
 CLONING = ("bc", "discrete_bc")
-_LIKE_THE_LOG = 0.8  # the share of a clone's play that must be within the data
+_LIKE_THE_LOG = 0.5  # the share of a clone's play that must be within the data
 ASSUMPTION = (
     "This assumes that whoever chose the logged actions saw no more than the logged observations, "
     "and that the future is like the log."

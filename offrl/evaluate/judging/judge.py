@@ -92,27 +92,8 @@ class Judge:
         correction = self.exam.correction(marks, self.usual_marks, paired=False)
         half = hypot(self._half_width(own.plain, 1), correction.half_width, self.error)
         said = own.plain.mean((1, 2)) + np.array([0, correction.value or 0])
-        import os
-
-        if os.environ.get("DUMP"):
-            pc = self.exam.correction(marks, self.usual_marks, paired=True)
-            self.dump = dict(
-                p0=own.plain[0].mean(),
-                p1=own.plain[1].mean(),
-                c=pc.value,
-                ch=pc.half_width,
-                l0=own.likely_loss[0],
-                l1=own.likely_loss[1],
-                f=own.feared_loss.mean(),
-                out=own.outside,
-                scale=self.measure.scale,
-                sd=(own.plain - self.usual.plain).mean(2).std(),
-                err=self.error,
-                u=self.usual.plain.mean(),
-                floor=self.measure.floor[0],
-            )
         ends = (
-            (own.plain.mean((1, 2)) - own.likely_loss).mean(),
+            (said - own.likely_loss).mean(),
             (said - own.feared_loss).min() - half,
             said.max() + half,
         )
@@ -148,7 +129,6 @@ class Judge:
             "replay_error": self.replay_error,
             "history": self.spec.history,
             "log_next": self.log_next,
-            **{"d_" + k: float(v or 0) for k, v in getattr(self, "dump", {}).items()},
             **(self.replay.grouped() if stands_in else {}),
         }
         return Estimate(value, trust, reason, details, measure.measures, measure.logged, gain)
