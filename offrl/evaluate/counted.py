@@ -6,7 +6,7 @@ jumps between a few states.
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -31,10 +31,18 @@ class CountedWorld:
         self.rows = dataset.observation_rows
         pairs = (self.state[self.rows] * self.choices + dataset.actions)[usable]
         self.steps = np.flatnonzero(usable)[pairs.argsort(kind="stable")]  # grouped by pair
-        self.counts = np.bincount(pairs, minlength=(self.state.max() + 1) * self.choices)
-        self.first = self.counts.cumsum() - self.counts
+        self.pairs = pairs
         # Good and Turing: the share of pairs seen once is the chance that the next one is new.
-        self.unexplained = float((self.counts == 1).sum() / len(pairs))
+        self.unexplained = float((np.unique_counts(pairs).counts == 1).sum() / len(pairs))
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """Of every pair. That is large unless the states are few."""
+        return np.bincount(self.pairs, minlength=(self.state.max() + 1) * self.choices)
+
+    @cached_property
+    def first(self) -> np.ndarray:
+        return self.counts.cumsum() - self.counts
 
     @staticmethod
     def if_it_fits(dataset: Dataset, seed: int) -> "CountedWorld | None":

@@ -111,7 +111,9 @@ class Crossfit(nn.Module):
         found = self._predict(rows)
         loss = -(found.log_probs(rows.target) * rows.known).mean(-1)
         if self.mean_weight:
-            error = (found.amounts.mean - rows.target.amounts) / self.shared[0].unit
+            own = self.shared[0]  # whose unit is next to 0 where a linear map says all
+            unit = own.unit.maximum((own.high - own.low) / 100)
+            error = (found.amounts.mean - rows.target.amounts) / unit
             loss = loss + self.mean_weight * error[..., 0].square()
         self.optimizer.minimize(loss * self._taught(index, data))
         return loss

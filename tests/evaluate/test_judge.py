@@ -167,3 +167,13 @@ def test_the_rows_that_a_rule_sees_are_those_of_the_log(random):
     rows = Tables(data)(obs[0].numpy())
     pd.testing.assert_frame_equal(rows, log[rows.columns], check_dtype=False, rtol=1e-5)
     assert (rows.obs_time == log.obs_time).all() and (rows.obs_heat[2:] == log.obs_heat[2:]).all()
+
+
+def test_a_few_states_of_many_cells_are_recalled_and_not_drawn_apart(random):
+    """Six rooms in a ring, each seen as 40 cells. `on` leads to the next, and the last one pays."""
+    log, looks = episodes(300, 12), random.integers(5, size=(6, 40))
+    log["action"] = random.choice(["on", "stay"], len(log))
+    room = (log.action == "on").groupby(log.episode).cumsum().sub(log.action == "on") % 6
+    log[[f"obs_{cell}" for cell in range(40)]] = looks[room]
+    judge = judged(log.assign(reward=1.0 * (room == 5)), steps=60, ends="truncated")
+    assert judge(always("on")).details["unpenalised"] == pytest.approx(2, abs=0.01)

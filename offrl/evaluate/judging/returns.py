@@ -9,9 +9,9 @@ from torch import Tensor
 from offrl.evaluate.judging.rollouts import Play, to_go
 from offrl.evaluate.judging.yardstick import Yardstick
 
-# An unknown step is feared to spoil so many. A value counts all of that for a policy that strays
-# as often as this share, and less in proportion: a rare stray is likely the models' own noise.
-_SPOILED, _STRAYING = 10, 0.3
+# An unknown step is feared to spoil so many. A value counts only that step for a policy that
+# seldom strays, and all of them for one that strays as often as the second share.
+_SPOILED, _STRAYING = 10, (0.05, 0.4)
 
 
 class Returns(NamedTuple):
@@ -47,10 +47,13 @@ def returns(play: Play, usual: Play, measure: Yardstick) -> Returns:
     )
     plain, left = to_go(play, weights[:steps] * play.rewards), to_go(play, torch.ones_like(alive))
     at_stake = (plain - floor[:steps]).clamp(min=0)
-    kept = (1 - hazard * (_SPOILED / left).clamp(max=1)).cumprod(0)
-    leaving = alive * -kept.diff(dim=0, prepend=torch.ones_like(kept[:1]))
-    lost = (leaving * at_stake).sum(0).mean((1, 2)).cpu().numpy()
-    outlasting = (alive[-1] * kept[-1] * play.going_on[-1] * floor[-1]).mean((1, 2)).cpu().numpy()
-    outside = float((alive * hazard).sum() / alive.sum())
-    likely, feared = lost * min(1, outside / _STRAYING) - outlasting, lost - outlasting
+
+    def loss(spoiled: int) -> np.ndarray:
+        kept = (1 - hazard * (spoiled / left).clamp(max=1)).cumprod(0)
+        leaving = alive * -kept.diff(dim=0, prepend=torch.ones_like(kept[:1]))
+        outlasting = alive[-1] * kept[-1] * play.going_on[-1] * floor[-1]
+        return ((leaving * at_stake).sum(0) - outlasting).mean((1, 2)).cpu().numpy()
+
+    outside, least, feared = float((alive * hazard).sum() / alive.sum()), loss(1), loss(_SPOILED)
+    likely = least + np.interp(outside, _STRAYING, (0, 1)) * (feared - least)
     return Returns(plain[0].cpu().numpy(), likely, feared, outside)
