@@ -144,7 +144,7 @@ class Judge:
         # A good model can fail either: by a poor clone, or by logged actions that answer chance.
         if errors.min() > _TOLERATED * scale:
             return "low", "no model was found that earns the log's own returns"
-        reason = f"{int(100 * within + 0.1)}% of its play is within the data"
+        reason = f"{int(100 * within + 0.1 * (within >= _WITHIN))}% of its play is within the data"
         if within < _WITHIN:
             return "low", f"only {reason}"
         if errors[0] > _GOOD * scale:
