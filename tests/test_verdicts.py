@@ -116,6 +116,7 @@ def test_a_function_plays_a_simulator():
         ("no_such_module:rule", {"env": "cartpole"}, "Cannot import"),
         (3, {"env": "cartpole"}, "not a int"),
         (len, {}, "log=FILE"),
+        (len, {"env": "cartpole", "budget": "smoke"}, "budget= is for a log"),
         (len, {"log": "nowhere.csv"}, "no file"),
         (lambda rows: [0, 1], {"env": "cartpole", "episodes": 3}, "does not fit"),
     ],

@@ -9,8 +9,6 @@ from worlds.neorl2 import Published
 from worlds.world import World
 
 import offrl
-from offrl.api.improve import answer
-from offrl.selection.ranking import Ranking
 
 ALGORITHMS = {
     "discrete": ["discrete_bc", "dqn", "discrete_cql", "discrete_crr"],
@@ -47,10 +45,6 @@ class Pool:
         return offrl.train(
             *bold, dataset=log, algo=algorithms, out=self.out, store=self.folder / "store", **short
         )
-
-    def improve(self) -> Ranking:
-        found = answer(self.log(), out=self.out / "improve", store=self.folder / "store")
-        return found.ranking
 
     def truth(self, policy: str) -> np.ndarray:
         """The return of each of the episodes that all policies of this world play."""

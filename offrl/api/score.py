@@ -48,8 +48,10 @@ def score(policy: Any, log: Any = None, **options: Any) -> Interval:
     as_rule(policy)  # refuses what is none, before any work
     if log is not None:
         return _on_log(policy, log, options)
-    if options.keys() - {"episodes"} != {"env"}:
+    if "env" not in options:
         raise OffrlError("Give log=FILE, or env=NAME and if you wish episodes=COUNT.")
+    for key in options.keys() - {"env", "episodes"}:
+        raise OffrlError(f"{key}= is for a log. A simulator takes only episodes=.")
     return _in_simulator(policy, **options)
 
 

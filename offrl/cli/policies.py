@@ -23,7 +23,8 @@ def score(args: Namespace) -> None:
         print(json.dumps(asdict(found), indent=2))
     elif isinstance(found, Score):
         shown = partial(figure, negated=found.is_cost)
-        print(f"Estimated {in_own_words(found.measures, found.is_cost)} [95%]: {shown(found)}")
+        word = "A rough guess at the" if found.trust == "low" else "Estimated"
+        print(f"{word} {in_own_words(found.measures, found.is_cost)} [95%]: {shown(found)}")
         print(f"The log itself: {shown(found.logged)}")
         print(f"Trust is {found.trust}: {found.reason}.", *found.reasons, sep="\n")
     else:

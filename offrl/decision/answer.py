@@ -11,6 +11,7 @@ from offrl.records.estimate import Interval, figure
 from offrl.selection.ranking import Ranking
 from offrl.selection.verdict import Ranked, most_promising
 
+_FAMILIAR = "what it would do resembles anything in the log"
 _SETTLING = 50  # steps, before a running history shows what a new policy does to it
 _ERRORS = float(ndtri(0.975) + ndtri(0.8))  # a test at 5% finds a gain of so many in 4 trials of 5
 
@@ -53,6 +54,12 @@ class Answer:
     def unit(self) -> str:
         return "decision" if self.dataset.episode_lengths.max() == 1 else self.ranking.unit
 
+    @property
+    def span(self) -> str:
+        """What one value is of. Rollouts may have been told to stop early."""
+        steps = self.ranking.measures.removeprefix("return over ")
+        return f"per episode (of up to {steps})" if self.unit == "episode" else f"per {self.unit}"
+
     def in_own_units(self, reward: float | None) -> str:
         return number(reward and (-reward if self.ranking.is_cost else reward))
 
@@ -64,7 +71,8 @@ class Answer:
     def finding(self) -> str:
         if not self.known:
             whose = "" if self.facts.obstacle else " for the most promising policy"
-            return f"no gain can be shown{whose}, since {self.tried.reason}"
+            reason = self.tried.reason.replace("its play is within the data", _FAMILIAR)
+            return f"no gain can be shown{whose}, since {reason}"
         gain, verb = self.gain, "lower" if self.ranking.is_cost else "raise"
         effect = (
             f"{verb} \N{LEFT DOUBLE QUOTATION MARK}{self.quantity}\N{RIGHT DOUBLE QUOTATION MARK} "

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -54,8 +54,13 @@ def as_rule(policy: Any) -> Rule:
     return start
 
 
-def answers(answer: Answer, table: Any, space: Discrete | Box) -> np.ndarray:
-    """Positions among the labels [n], or amounts [n, A], which may lie beyond the bounds."""
+def answers(
+    answer: Answer, table: Any, space: Discrete | Box, names: Sequence[str] = ()
+) -> np.ndarray:
+    """Positions among the labels [n], or amounts [n, A], which may lie beyond the bounds.
+
+    An answer whose columns have the log's `names` for the actions may give them in any order.
+    """
     try:
         given = answer(table)
     except OffrlError:
@@ -65,6 +70,8 @@ def answers(answer: Answer, table: Any, space: Discrete | Box) -> np.ndarray:
             f"The policy raised {type(error).__name__}: {error}. It is given a DataFrame with one "
             f"row an observation, and the columns {list(table.columns[:20])}."
         ) from error
+    if isinstance(given, pd.DataFrame | Mapping) and names and {*given} >= {*names}:
+        given = pd.DataFrame({each: np.broadcast_to(given[each], len(table)) for each in names})
     if isinstance(space, Box):
         space = Box((-_ANY_AMOUNT,) * space.size, (_ANY_AMOUNT,) * space.size)
     try:

@@ -45,4 +45,4 @@ def with_refreshes(
             values["target_rate"] = min(1.0, max(values["target_rate"], round(needed / steps, 4)))
         refreshes = steps * values["target_rate"]
     said = f"The horizon is {needed:,} steps: the discount is {discount:g}"
-    return values, said + (f", with {refreshes:,.0f} target refreshes." if refreshes else ".")
+    return values, said + (f", with {refreshes:,.0f} target refreshes" if refreshes else "")

@@ -155,7 +155,7 @@ class Planner:
         if horizon > 2:  # single decisions have none
             values, said = with_refreshes(values, steps, horizon, self.given)
             if said:
-                self._once(lambda: log.warning("Note: %s", said), said)
+                self._once(lambda: log.warning("Note: %s (%s).", said, config.name), said)
         if not is_ours(kind):
             check_instance(kind, values, spec)
         footprint(kind, values, spec)  # builds the learner, which may refuse its settings

@@ -177,3 +177,22 @@ def test_a_few_states_of_many_cells_are_recalled_and_not_drawn_apart(random):
     log[[f"obs_{cell}" for cell in range(40)]] = looks[room]
     judge = judged(log.assign(reward=1.0 * (room == 5)), steps=60, ends="truncated")
     assert judge(always("on")).details["unpenalised"] == pytest.approx(2, abs=0.01)
+
+
+def test_a_rules_action_columns_go_by_name(random):
+    log = episodes(10, 5).assign(obs=random.normal(size=50), reward=0.0)
+    log = log.assign(action_gas=np.linspace(0, 2, 50), action_air=np.linspace(10, 20, 50))
+    tables = Tables(offrl.read_log(log, ends="truncated"))
+    for answer in (dict, pd.DataFrame):
+        rule = as_rule(
+            lambda rows, kind=answer: kind({"action_air": 20 + 0 * rows.obs, "action_gas": 1})
+        )
+        assert tables.actor(rule)()(tables.logged).mode[0].tolist() == [[0, 1]] * 50
+
+
+def test_a_rule_that_ignores_what_is_allowed_is_refused():
+    log = episodes(10, 4).assign(obs=np.arange(40), reward=0.0, allowed_go=lambda t: t.step < 3)
+    tables = Tables(offrl.read_log(log.assign(action=["go", "stay"] * 20), ends="truncated"))
+    tables.actor(as_rule(lambda rows: np.where(rows.allowed_go, "go", "stay")))
+    with pytest.raises(offrl.OffrlError, match=r"On 25\.0% .* such as 'go'"):
+        tables.actor(as_rule(always("go")))

@@ -35,7 +35,7 @@ def encode_actions(
         space = _box(declared.bounds, actions.shape[1], kind == "whole")
     elif space is None:
         space = _guess(actions, kind, outcomes)
-        notes.append(_guess_note(space, declared.prefix))
+        notes.append(_guess_note(space, declared.prefix, kind))
     width = space.size if isinstance(space, Box) else np.size(space.labels[0])
     if actions.shape[1] != width:
         raise OffrlError(
@@ -162,12 +162,15 @@ def _other(prefix: str, *options: str) -> str:
     return f" (declare others with {names})" if prefix else ""
 
 
-def _guess_note(space: Discrete | Box, prefix: str) -> str:
+def _guess_note(space: Discrete | Box, prefix: str, kind: str | None) -> str:
     if isinstance(space, Discrete):
         guess = f"discrete, with the labels {values.listed(list(space.labels))}"
     else:
         guess = f"{'whole amounts' if space.whole else 'continuous'}, from {_bounds(space)}"
     options = "{0}action_kind=, {0}action_labels=, or {0}action_low= and {0}action_high="
+    if kind:
+        others = ["action_labels"] if kind == "discrete" else ["action_low", "action_high"]
+        return f"From the data, the actions are {guess}{_other(prefix, *others)}."
     return (
         f"No action space was declared. From the data it is guessed to be {guess}. "
         f"To declare it, give {options.format(prefix) if prefix else 'action_space='}."

@@ -45,11 +45,16 @@ class Judge:
         )
         self.spec, self.discount = first.spec, problem.discount
         parts = problem.parts.with_history(self.spec.history)
-        self.dataset = parts.whole
+        self.dataset, self.held_out = parts.whole, parts.test is not None
         self.answerable = answerable(parts.whole)
         self.log_next = self.answerable.log_next
         if self.spec.history > problem.parts.whole.spec.history and not untrained:
             self.log_next = self.log_next or f"train with dataset.history={self.spec.history}"
+
+        if parts.test is None and not self.log_next:
+            self.log_next = (
+                "log more episodes, or give ends=continuing if it is one running history"
+            )
 
         one, both = problem.members(), Members([problem.seed, problem.seed + 2**40], problem.device)
         world = side_by_side([first, second], both)
@@ -127,6 +132,7 @@ class Judge:
             "promise": _promise(self._gain(own, correction, 0)),
             "clone_error": self.clone_error,
             "replay_error": self.replay_error,
+            "held_out": self.held_out,
             "history": self.spec.history,
             "log_next": self.log_next,
             **(self.replay.grouped() if stands_in else {}),
@@ -138,7 +144,7 @@ class Judge:
         if self.answerable.obstacle:
             return "low", self.answerable.obstacle
         if self.measure.shortened:
-            return "low", "estimators.horizon stops the rollouts before the log's episodes end"
+            return "low", "the rollouts stop before the log's episodes end (estimators.horizon)"
         if correction.low is None or self.measure.logged.low is None:
             return "low", "the log holds out too few episodes to test a model on"
         # A good model can fail either: by a poor clone, or by logged actions that answer chance.

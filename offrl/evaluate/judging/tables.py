@@ -11,10 +11,13 @@ from torch import Tensor
 from offrl.data.dataset import Dataset
 from offrl.data.features import Feature
 from offrl.data.spaces import Box
+from offrl.errors import OffrlError
 from offrl.evaluate.judging.rollouts import Actor
-from offrl.nn import Distribution, Fixed, Greedy, one_hot
+from offrl.nn import Distribution, Fixed, Greedy, one_hot, pick
 from offrl.policy.rules import Rule, answers
-from offrl.training.encoder import beyond_limits
+from offrl.training.encoder import Observations, beyond_limits
+
+_PROBES = 500
 
 
 class Tables:
@@ -23,6 +26,9 @@ class Tables:
     def __init__(self, dataset: Dataset) -> None:
         self.spec, names = dataset.spec, dataset.provenance.get("observation_names")
         self.columns = self.spec.features_named(names).columns
+        self.action_names = dataset.provenance.get("action_names") or ()
+        rows = torch.from_numpy(dataset.observation_rows[:: len(dataset) // _PROBES + 1])
+        self.logged = Observations([dataset], rows.device).at(rows[None])
         stored = dataset.observations[:: len(dataset.observations) // 10_000 + 1]
         values = stored if self.spec.features else self.spec.encoding.decode(stored)
         self.decimals = [_decimals(each[~np.isnan(each)]) for each in values.astype(float).T]
@@ -44,14 +50,25 @@ class Tables:
             running = rule()
 
             def act(obs: Tensor) -> Distribution:
-                actions = answers(running, self(obs[0].cpu().numpy()), space)
+                actions = answers(running, self(obs[0].cpu().numpy()), space, self.action_names)
                 if isinstance(space, Box):
                     return Fixed(torch.from_numpy(space.to_unit(actions))[None].to(obs))
                 return Greedy(one_hot(torch.from_numpy(actions)[None].to(obs.device), space.size))
 
             return act
 
+        if self.spec.masked:
+            self._require_allowed(start()(self.logged).mode)
         return start
+
+    def _require_allowed(self, chosen: Tensor) -> None:
+        forbidden = pick(self.logged[..., -self.spec.num_actions :], chosen) < 0.5
+        if forbidden.any():
+            label = self.spec.actions.to_user(chosen[forbidden].numpy()).tolist()[0]
+            raise OffrlError(
+                f"On {forbidden.float().mean():.1%} of the log's rows, the policy takes an action "
+                f"that is not allowed there, such as {label!r}. It gets the columns that say so."
+            )
 
 
 def _decimals(values: np.ndarray) -> int | None:
