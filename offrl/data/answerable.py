@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from offrl.data.dataset import Dataset
+from offrl.data.faint import has_faint_state
 from offrl.data.memory import memory
 from offrl.data.variation import action_variation
 
@@ -45,6 +46,12 @@ def answerable(dataset: Dataset) -> Answerable:
     elif not past.usable:
         obstacle = "the future depends on more of the past than a model can be given"
         remedy = "log what earlier actions have set in motion, such as orders that are under way"
+    elif past.steps and has_faint_state(dataset):
+        obstacle = (
+            "the actions move a slow state that the observations show only through heavy noise, "
+            "so a model would underrate their late effects"
+        )
+        remedy = "log a steadier reading of that state, such as a running mean of the noisy ones"
     elif share is not None and share < _LITTLE:
         remedy = _VARY
     return Answerable(share, past.steps, obstacle, remedy)

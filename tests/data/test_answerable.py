@@ -63,3 +63,18 @@ def test_the_memory_is_the_delay(delay):
 
 def test_a_delay_beyond_any_history_is_an_obstacle():
     assert "more of the past" in answerable(played(at_random, 15)).obstacle
+
+
+@pytest.mark.parametrize(
+    ("noise", "repairs", "refused"), [(0.5, True, True), (0.05, True, False), (0.5, False, False)]
+)
+def test_slow_wear_behind_a_noisy_gauge_is_an_obstacle_if_actions_move_it(noise, repairs, refused):
+    random, parts = np.random.default_rng(0), []
+    wear = random.exponential(0.5, 200)
+    for step in range(60):
+        repair = random.random(200) < 0.03
+        row = {"episode": range(200), "step": step, "obs": random.normal(wear, noise)}
+        parts.append(pd.DataFrame(row | {"action": repair * 1, "reward": -3.0 * repair}))
+        wear = wear * ~(repair & repairs) + random.exponential(0.02, 200)
+    log = offrl.read_log(pd.concat(parts).sort_values(["episode", "step"]), ends="truncated")
+    assert ("heavy noise" in (answerable(log).obstacle or "")) == refused
