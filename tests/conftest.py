@@ -37,4 +37,4 @@ def train(tmp_path, capsys):
 
 def pytest_collection_modifyitems(items):
     """The slowest tests go first, so that no worker is left with them at the end."""
-    items.sort(key=lambda item: item.path.name != "test_recovery.py")
+    items.sort(key=lambda item: item.path.name not in ("test_improve.py", "test_recovery.py"))

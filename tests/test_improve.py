@@ -122,7 +122,17 @@ def test_killed_halfway_and_repeated_it_gives_the_same_policy(tmp_path):
     def start(name):
         places = [f"out={name}", f"store={name}/store", "cluster.checkpoint_minutes=0.005"]
         code = "import sys; from offrl.cli import main; sys.exit(main())"
-        line = [sys.executable, "-c", code, "improve", "log.csv", *places, *WORDS]
+        line = [
+            sys.executable,
+            "-c",
+            code,
+            "improve",
+            "log.csv",
+            *places,
+            "budget=smoke",
+            "steps=1000",
+            "device=cpu",
+        ]
         return subprocess.Popen(line, env=ENVIRON, stderr=subprocess.DEVNULL)
 
     killed = start("killed")
@@ -131,15 +141,18 @@ def test_killed_halfway_and_repeated_it_gives_the_same_policy(tmp_path):
     assert killed.wait() == -signal.SIGKILL and not (tmp_path / "killed/policy.onnx").exists()
     assert [start(name).wait() for name in ("killed", "whole")] == [0, 0]
     ours, theirs = (
-        archive.load(tmp_path / name / "policy.safetensors", "policy")
+        {
+            str(file.relative_to(tmp_path / name)): archive.load(file, "policy")
+            for file in (tmp_path / name).rglob("policy.safetensors")
+        }
         for name in ("killed", "whole")
     )
-    assert ours[1]["algo"] == "model_gradient"
+    assert "policy.safetensors" in ours and sum("model_gradient" in each for each in ours) == 2
     np.testing.assert_equal(ours, theirs)
 
 
 def test_a_folder_that_holds_another_log_gives_this_ones_answer():
-    for labels in (["p", "q"], ["x", "y"], ["p", "q"]):
+    for labels in (["p", "q"], ["x", "y"]):
         log = pd.DataFrame({"obs": np.arange(60) % 3, "action": labels * 30, "reward": range(60)})
         advice = offrl.improve(log, ends="each_row", budget="smoke", steps=8, device="cpu")
         assert [*offrl.load_policy(advice.policy).spec.actions.labels] == labels

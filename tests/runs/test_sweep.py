@@ -29,7 +29,7 @@ def test_every_algorithm_runs_on_every_scheme(train, tmp_path):
     assert code == 0, output
     assert len(output.splitlines()) < 20
     table = results(tmp_path)
-    assert table.status.tolist() == ["done"] * 45
+    assert table.status.tolist() == ["done"] * 50
     assert table.notna().drop(columns="error").all().all()
     assert set(table[table.dataset == "replay"].saco) == {1}
 

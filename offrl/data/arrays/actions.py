@@ -170,7 +170,7 @@ def _guess_note(space: Discrete | Box, prefix: str, kind: str | None) -> str:
     options = "{0}action_kind=, {0}action_labels=, or {0}action_low= and {0}action_high="
     if kind:
         others = ["action_labels"] if kind == "discrete" else ["action_low", "action_high"]
-        return f"From the data, the actions are {guess}{_other(prefix, *others)}."
+        return f"From the data, the actions are guessed to be {guess}{_other(prefix, *others)}."
     return (
         f"No action space was declared. From the data it is guessed to be {guess}. "
         f"To declare it, give {options.format(prefix) if prefix else 'action_space='}."
