@@ -12,6 +12,7 @@ from offrl.selection.ranking import Ranking
 from offrl.selection.verdict import Ranked, most_promising
 
 _FAMILIAR = "what it would do resembles anything in the log"
+_FEWEST = 5  # in a group, to show its spread at all
 _SETTLING = 50  # steps, before a running history shows what a new policy does to it
 _ERRORS = float(ndtri(0.975) + ndtri(0.8))  # a test at 5% finds a gain of so many in 4 trials of 5
 
@@ -91,4 +92,4 @@ class Answer:
         count = len(self.dataset) if per_step else int(self.dataset.is_whole.sum())
         variance = (logged.half_width / ndtri(0.975)) ** 2 * count
         # One more makes up for estimating the spread from the trial itself.
-        return max(2, ceil(2 * variance * (_ERRORS / gain) ** 2) + 1) + _SETTLING * per_step
+        return max(_FEWEST, ceil(2 * variance * (_ERRORS / gain) ** 2) + 1) + _SETTLING * per_step

@@ -48,7 +48,7 @@ def gain(answer: Answer) -> Drawing:
 
 
 def actions(found: Differences, view: View, new: str) -> Drawing:
-    places, labels = np.arange(len(view.labels)), [short(each, 18) for each in view.labels]
+    places, labels = np.arange(len(view.labels)), [short(each, 22) for each in view.labels]
     figure = _figure(1.5 + 0.22 * len(places))
     sides = (("today", found.logged, _TODAY), (new, found.proposed, _NEW))
     axes = figure.subplots(
