@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import huber_loss
 
-from offrl.nn import per_member, pick
+from offrl.nn import Stream, per_member, pick
 from offrl.training import Batch, Count, Fraction, Positive, Widths
 
 
@@ -62,6 +62,12 @@ def regularised_loss(value: Tensor, action: Tensor, logged: Tensor, reach: Tenso
     noise = root_mean_square(action - logged) / (1 + reach[..., None].square()).sqrt()
     shift = reach[..., None] * noise * slope / root_mean_square(slope)
     return (action - logged - shift).square().mean(-1)
+
+
+def smoothed(action: Tensor, size: Tensor, limit: Tensor, noise: Stream) -> Tensor:
+    """TD3's target action, with clipped noise, so that no narrow peak of a critic counts."""
+    drawn = size[..., None] * noise.normal(*action.shape[1:])
+    return (action + drawn.clamp(-limit[..., None], limit[..., None])).clamp(-1, 1)
 
 
 def backup(batch: Batch, discount: Tensor, next_value: Tensor) -> Tensor:

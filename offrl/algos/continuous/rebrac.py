@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from offrl.algos.bellman import PolyakConfig, backup, regularised_loss, root_mean_square
+from offrl.algos.bellman import PolyakConfig, backup, regularised_loss, root_mean_square, smoothed
 from offrl.data.spaces import Spec
 from offrl.models.critics import TwinQ, squared_errors
 from offrl.models.networks import network
@@ -42,14 +42,12 @@ class ReBRAC(Agent):
         return Fixed(self.actor(obs).tanh())
 
     def update(self, data: Source) -> Metrics:
-        cfg, limit = self.cfg, self.cfg.noise_limit[..., None]
+        cfg = self.cfg
         for _ in range(self.steps_per_update):
             batch = data.sample(cfg.batch_size)
-            noise = cfg.target_noise[..., None] * self.noise.normal(*batch.action.shape[1:])
             chosen = self.actor_target(batch.next_obs).tanh()
-            next_value = self.q_target(
-                batch.next_obs, (chosen + noise.clamp(-limit, limit)).clamp(-1, 1)
-            )
+            next_action = smoothed(chosen, cfg.target_noise, cfg.noise_limit, self.noise)
+            next_value = self.q_target(batch.next_obs, next_action)
             departure = (chosen - batch.next_action).square().mean(-1) * ~batch.terminated
             # Only a departure beyond the usual costs, so that no policy gains by an early end.
             departure = departure / (departure.mean(1, keepdim=True) + 1e-8) - 1

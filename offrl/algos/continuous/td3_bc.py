@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from offrl.algos.bellman import PolyakConfig, Scaling, backup, regularised_loss
+from offrl.algos.bellman import PolyakConfig, Scaling, backup, regularised_loss, smoothed
 from offrl.data.spaces import Spec
 from offrl.models.critics import TwinQ, squared_errors
 from offrl.models.networks import network
@@ -47,13 +47,13 @@ class TD3BC(Agent):
         return Fixed(self.actor(obs).tanh())
 
     def update(self, data: Source) -> Metrics:
-        cfg, limit = self.cfg, self.cfg.noise_limit[..., None]
+        cfg = self.cfg
         for _ in range(self.steps_per_update):
             batch = data.sample(cfg.batch_size)
             with torch.no_grad():
-                noise = cfg.target_noise[..., None] * self.noise.normal(*batch.action.shape[1:])
-                next_action = self.actor_target(batch.next_obs).tanh() + noise.clamp(-limit, limit)
-                next_value = self.q_target(batch.next_obs, next_action.clamp(-1, 1)).amin(1)
+                chosen = self.actor_target(batch.next_obs).tanh()
+                next_action = smoothed(chosen, cfg.target_noise, cfg.noise_limit, self.noise)
+                next_value = self.q_target(batch.next_obs, next_action).amin(1)
             q = self.q(batch.obs, batch.action)
             td_loss = squared_errors(q, backup(batch, cfg.discount, next_value))
             self.q_optimizer.minimize(td_loss)
