@@ -9,6 +9,7 @@ from worlds.neorl2 import Published
 from worlds.world import World
 
 import offrl
+from offrl.selection.ranking import Ranking
 
 ALGORITHMS = {
     "discrete": ["discrete_bc", "dqn", "discrete_cql", "discrete_crr"],
@@ -21,6 +22,7 @@ class Pool:
     world: World | Published
     folder: Path
     seed: int = 0  # of the log
+    improved: bool = False  # whether its candidates are those of `offrl improve`
 
     @property
     def name(self) -> str:
@@ -28,12 +30,17 @@ class Pool:
 
     @property
     def out(self) -> Path:
-        return self.folder / f"{self.name}-{self.seed}"
+        return self.folder / f"{self.name}-{self.seed}{'-improved' * self.improved}"
 
     def log(self) -> offrl.Dataset:
         if isinstance(self.world, Published):
             return offrl.read_log(self.world.path, time_limit=self.world.steps)
         return offrl.read_log(self.world.table(self.seed), **self.world.options)
+
+    def judged(self) -> Ranking:
+        if self.improved:
+            offrl.improve(self.log(), out=self.out, store=self.folder / "store")
+        return offrl.select(self.out if self.improved else self.train().out)[0]
 
     def train(self) -> offrl.Sweep:
         """The published logs get the default number of updates, and the small ones 4,000."""

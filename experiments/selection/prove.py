@@ -1,6 +1,6 @@
 """The selector's verdicts on worlds whose truth is known.
 
-Run: python experiments/selection/prove.py [designed] [measured] [idle] [benchmarks]
+Run: python experiments/selection/prove.py [designed] [measured] [idle] [benchmarks] [--improve]
 
 Pools, models and true returns stay in the folder, so only what has changed is computed again.
 """
@@ -8,6 +8,7 @@ Pools, models and true returns stay in the folder, so only what has changed is c
 import argparse
 import logging
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ def pools(group: str, folder: Path) -> list[Pool]:
 
 
 def outcome(pool: Pool) -> dict[str, Any]:
-    (ranking,) = pool.train().select()
+    ranking = pool.judged()
     world, advice = pool.world, ranking.recommendation
     table = pd.DataFrame([vars(each) for each in ranking.candidates])
     table["truth"] = [pool.truth(each).mean() for each in table.policy]
@@ -60,6 +61,7 @@ def outcome(pool: Pool) -> dict[str, Any]:
         "false": advice.beats_log and chosen.mean() <= logged + 1e-9,
         "harm": chosen.mean() < min(logged, cloned.mean()) - noise,
         "claimable": gap > 1e-6 and table.truth.max() - logged >= gap / 2,
+        "closed": (chosen.mean() - logged) / gap if gap > 1e-6 else None,
         "held": int(trusted.truth.between(trusted.low, trusted.high).sum()),
         "trusted": len(trusted),
         "rank": table.value.corr(table.truth, "spearman") if table.truth.std() > 1e-9 else None,
@@ -71,18 +73,20 @@ def show(group: str, found: pd.DataFrame) -> None:
     if group != "idle":
         figures = ["log", "clone", "recommended", "best in pool", "best known"]
         print("| World | " + " | ".join(map(str.capitalize, figures)), end="")
-        print(" | Gain claimed | Intervals that hold | Rank correlation |")
-        print("|---" + "|--:" * 8 + "|")
+        print(" | Gap closed | Gain claimed | Intervals that hold | Rank correlation |")
+        print("|---" + "|--:" * 9 + "|")
         for row in found.to_dict("records"):
             faults = [name for name in ("false", "harm") if row[name]]
             claim = ", ".join(["yes" if row["claimed"] else "no", *faults])
             rank = "" if pd.isna(row["rank"]) else f"{row['rank']:.2f}"
-            cells = [row["world"], *(f"{row[each]:.4g}" for each in figures), claim]
+            closed = "" if pd.isna(row["closed"]) else f"{row['closed']:.0%}"
+            cells = [row["world"], *(f"{row[each]:.4g}" for each in figures), closed, claim]
             print(f"| {' | '.join(cells)} | {row['held']} of {row['trusted']} | {rank} |")
         print(
             f"\nMean rank correlation: {found['rank'].mean():.2f}. A gain is claimed in "
             f"{found.claimed[found.claimable].sum()} of the {found.claimable.sum()} worlds where a "
-            "candidate closes half of the gap to the best known."
+            "candidate closes half of the gap to the best known. The recommendation closes "
+            f"{found.closed.mean():.0%} of it on average."
         )
     print(
         f"False claims: {found.false.sum()} of {len(found)}. Harm: {found.harm.sum()}. Of "
@@ -95,6 +99,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", default=["designed", "measured", "idle", "benchmarks"])
     parser.add_argument("--ope", nargs="*", default=["fqe", "wis", "distance"])
+    parser.add_argument("--improve", action="store_true", help="judge improve's own candidates")
     parser.add_argument("--folder", type=Path, default=Path("runs/selection"))
     args = parser.parse_args()
     logging.disable(logging.WARNING)  # how each log is read
@@ -102,4 +107,5 @@ if __name__ == "__main__":
         if name == "benchmarks":
             benchmarks.show(args.folder, [*args.ope, "selector"])
         else:
-            show(name, pd.DataFrame(map(outcome, pools(name, args.folder))))
+            every = [replace(each, improved=args.improve) for each in pools(name, args.folder)]
+            show(name, pd.DataFrame(map(outcome, every)))
