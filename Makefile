@@ -1,12 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Where torch comes from. A V100 needs TORCH_INDEX=https://download.pytorch.org/whl/cu126
+TORCH = $(if $(TORCH_INDEX),$(@D)/bin/pip install --quiet $(shell grep ^torch== $<) --index-url $(TORCH_INDEX))
 
-.PHONY: setup demo test test-slurm lint bench bench-gpu
+.PHONY: setup demo test test-slurm test-gpu lint bench bench-gpu
 
 setup: .venv/installed
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(TORCH)
 	$(BIN)/pip install --quiet -r requirements.txt --editable .
 	touch $@
 
@@ -14,11 +17,14 @@ demo: setup
 	$(BIN)/python train.py -m sweep=quickstart
 
 test: setup
-	$(BIN)/pytest -n auto --dist worksteal -m "not slurm"
+	$(BIN)/pytest -n auto --dist worksteal -m "not slurm and not gpu"
 
-# Needs root and Debian's slurm-wlm and munge.
+# Needs root and Debian's slurm-wlm, slurmdbd, mariadb-server-core and munge.
 test-slurm: setup
 	$(BIN)/pytest -m slurm
+
+test-gpu: setup
+	$(BIN)/pytest -n 4 -m gpu
 
 lint: setup
 	$(BIN)/ruff check .
@@ -29,6 +35,7 @@ lint: setup
 # d3rlpy pins an older gymnasium, so it gets an environment of its own.
 .venv-d3rlpy/installed: experiments/speed/requirements.txt
 	$(PYTHON) -m venv .venv-d3rlpy
+	$(TORCH)
 	.venv-d3rlpy/bin/pip install --quiet -r $<
 	touch $@
 
@@ -36,5 +43,4 @@ bench: setup .venv-d3rlpy/installed
 	$(BIN)/python experiments/speed/compare.py --d3rlpy .venv-d3rlpy/bin/python $(ARGS)
 
 bench-gpu: bench
-	$(BIN)/pytest tests/algos/test_contracts.py -k captured_equals_eager
 	$(BIN)/python experiments/speed/whole_sweep.py --device cuda

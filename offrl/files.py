@@ -1,13 +1,17 @@
 """Writing files so that a reader sees the old content or the new, and never a part."""
 
+import errno
 import hashlib
 import json
 import os
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from offrl.errors import DamagedFileError, OffrlError, WriteError
 
@@ -42,6 +46,33 @@ def atomic(path: Path) -> Iterator[Path]:
             scratch.unlink()
 
 
+@contextmanager
+def locked(path: Path, seconds: float = -1) -> Iterator[None]:
+    """Raises TimeoutError after so long. The system frees the lock if its process dies."""
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(path, seconds, fallback_to_soft=False))
+        except TimeoutError:
+            raise
+        except OSError as error:
+            if error.errno in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+                raise WriteError(
+                    f"The file system of {path.parent} has no working locks. Choose another for "
+                    "out= and store=, or have it mounted with `flock`."
+                ) from error
+            with writing(path):
+                raise
+        yield
+
+
+def is_locked(path: Path) -> bool:
+    try:
+        with locked(path, seconds=0) if path.exists() else nullcontext():
+            return False
+    except TimeoutError:
+        return True
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
@@ -51,9 +82,14 @@ def write_json(path: Path, content: Any) -> None:
     write_text(path, json.dumps(content, allow_nan=False))
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, attempts: int = 5) -> Any:
     try:
         return json.loads(path.read_bytes())
+    except OSError as error:  # NFS drops an open file that another host replaces
+        if error.errno != errno.ESTALE or attempts == 1:
+            raise
+        time.sleep(0.1)
+        return read_json(path, attempts - 1)
     except ValueError as error:
         raise DamagedFileError(
             f"{path} is damaged ({error}). Delete it and repeat the command that made it."

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -13,8 +14,8 @@ from gymnasium import spaces
 class Lottery(gym.Env):
     """The reset decides whether an episode lasts 1 step or 30. Each step pays 1.
 
-    Files in the folder `switches` set off faults: `raise`, `crash` or `slow`. Where there is a
-    file `tally`, each reset adds a byte to it.
+    Files in `switches` set off faults: `raise`, `exit`, `nan`, `crash`, `slow` or `hang`.
+    Where there is a file `tally`, each reset adds a byte to it.
     """
 
     observation_space = spaces.Box(0, 30, (1,), np.float32)
@@ -38,12 +39,23 @@ class Lottery(gym.Env):
         assert action in (5, 6)
         if self.on("raise"):
             raise RuntimeError("the pump is broken")
+        if self.on("exit"):
+            sys.exit("licence expired")
+        if self.on("hang"):
+            Path(self.switches, "hanging").touch()
+            time.sleep(600)
         if self.on("slow"):
             time.sleep(0.02)
         if self.on("crash"):
             os.kill(os.getpid(), signal.SIGKILL)
         self.left -= 1
-        return np.array([self.left], np.float32), 1.0, self.left == 0, False, {}
+        return (
+            np.array([self.left], np.float32),
+            np.nan if self.on("nan") else 1.0,
+            self.left == 0,
+            False,
+            {},
+        )
 
 
 gym.register("Lottery-v0", Lottery)

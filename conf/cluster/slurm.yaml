@@ -15,8 +15,10 @@ cluster:
   cores: 8  # for the simulators
   threads: 1
   pack_size: null  # at most; by default 32 on a CPU and 128 on a GPU
+  max_jobs: null  # in the queue at once. Packs are cut for so many GPUs, or else for 16
   array_limit: null  # the site's MaxArraySize
   tf32: false  # quicker but coarser products, on Ampere cards and later
+  precision: float32  # or, for layers of 128 and wider, bfloat16 or (on a V100) float16
   checkpoint_minutes: 10
 hydra:
   launcher:
@@ -31,4 +33,5 @@ hydra:
     cpus_per_task: ${cluster.cores}
     max_num_timeout: 1000
     stderr_to_stdout: true
+    setup: ["export SRUN_CPUS_PER_TASK=${cluster.cores}"]  # srun 22.05 and 23.02 do not inherit it
     additional_parameters: {requeue: true}

@@ -10,6 +10,7 @@ from offrl.errors import OffrlError
 
 _TARGETS = {
     "out": "a sweep's folder",
+    "store": "the folder that sweeps share",
     "file": "a log, in any format that offrl reads",
     "policy": "a policy's file, its trial's folder, or module:function",
 }
@@ -61,10 +62,26 @@ def _parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
 
     upload = command("dashboard:upload", "out", "copy a sweep's trials to wandb")
     upload.add_argument("--mode", choices=["online", "offline"], default="online")
+    upload.add_argument("--follow", action="store_true", help="go on until every trial has ended")
+    upload.add_argument("--again", action="store_true", help="send everything anew, as new runs")
     dashboard = command("dashboard:dashboard", None, "save a workspace for the runs in wandb")
     for own in (upload, dashboard):
         own.add_argument("--project", default="offrl")
         own.add_argument("--entity", required=own is dashboard, help="a user or team")
+
+    doctor = command("doctor:doctor", None, "check the GPU, the folders, the cluster and wandb")
+    doctor.add_argument("settings", nargs="*", help="those of the sweep, such as cluster=slurm")
+    clean = command("clean:clean", "store", "list, or delete, what no kept sweep needs")
+    clean.add_argument(
+        "--keep",
+        nargs="+",
+        action="extend",
+        type=Path,
+        default=[],
+        metavar="OUT",
+        help="by default, every sweep that is known to use the store, or lies beside it",
+    )
+    clean.add_argument("--yes", action="store_true", help="delete it")
     return parser, dict(commands.choices)
 
 

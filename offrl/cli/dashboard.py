@@ -1,12 +1,13 @@
 """`offrl upload`, and `offrl dashboard`: a wandb workspace for those runs, as code."""
 
+import time
 from argparse import Namespace
 from typing import Any
 
 from offrl.errors import OffrlError
 from offrl.records.folder import OutFolder
-from offrl.runs import tracking
 from offrl.runs.config.options import Wandb
+from offrl.runs.tracking import follower
 
 
 def workspace(entity: str, project: str) -> Any:
@@ -53,8 +54,19 @@ def workspace(entity: str, project: str) -> Any:
 
 
 def upload(args: Namespace) -> None:
+    import wandb
+
     settings = Wandb(mode=args.mode, project=args.project, entity=args.entity)
-    print(f"{tracking.upload(OutFolder(args.out.resolve()), settings)} runs copied")
+
+    def until_the_end(ended: bool) -> bool:
+        time.sleep(0 if ended else follower.POLL_SECONDS)
+        return not ended
+
+    out, wait = OutFolder(args.out.resolve()), until_the_end if args.follow else None
+    try:
+        print(f"{follower.upload(out, settings, wait, args.again)} runs copied")
+    except wandb.Error as error:
+        raise OffrlError(f"wandb refused the upload: {error}") from error
 
 
 def dashboard(args: Namespace) -> None:

@@ -33,6 +33,11 @@ class BehaviourSummary(BaseModel):
     expert: int
     levels: dict[str, dict[str, list[int]]] = {}
 
+    @property
+    def kept(self) -> set[int]:
+        parts = (part for level in self.levels.values() for part in level.values())
+        return {self.expert}.union(*parts)
+
 
 def policy_file(folder: Path, index: int) -> Path:
     return folder / "policies" / f"{index}.safetensors"

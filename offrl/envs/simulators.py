@@ -6,6 +6,7 @@ import numpy as np
 
 from offrl.data.spaces import Discrete
 from offrl.envs.industrial import make_simulator
+from offrl.errors import OffrlError
 
 if TYPE_CHECKING:
     from offrl.envs.environment import Environment
@@ -61,12 +62,16 @@ class InProcess:
             for slot, action in zip(slots.tolist(), given, strict=True)
         ]
         observations, rewards, terminated, truncated, _ = zip(*results, strict=True)
-        return Step(
+        step = Step(
             np.array(observations, self.env.stored_type),
             np.array(rewards, np.float64),
             np.array(terminated, bool),
             np.array(truncated, bool),
         )
+        for name, values in (("a reward", step.rewards), ("an observation", step.observations)):
+            if not (finite := np.isfinite(values)).all():
+                raise OffrlError(f"The simulator gave {name} of {values[~finite][0]} (not finite).")
+        return step
 
     def close(self) -> None:
         while self.copies:

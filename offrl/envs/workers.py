@@ -106,7 +106,7 @@ def _serve(pipe: Connection) -> None:
             method, slots, values = pipe.recv()
             try:
                 answer = getattr(simulators, method)(slots, values)
-            except Exception:
+            except (Exception, SystemExit):
                 answer = traceback.format_exc()
             pipe.send(answer)
 

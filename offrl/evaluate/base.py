@@ -21,6 +21,7 @@ from offrl.records.estimate import Estimate, Interval
 from offrl.training import Agent, Learner
 from offrl.training.logged import Protocol
 from offrl.training.loop import Run
+from offrl.training.work import Work
 
 
 class DatasetFacts(NamedTuple):
@@ -87,6 +88,10 @@ class Estimator:
     def bytes_each(self, spec: Spec) -> int:
         """The memory on the device for each candidate, beside its answers."""
         return 2**20
+
+    def work_each(self, spec: Spec, discount: float) -> Work | None:
+        """For each candidate, if that is known."""
+        return None
 
     def estimate(self, problem: Problem, candidates: Sequence[Agent]) -> Iterator[Estimate]:
         """One for each candidate, in their order. Each is a pack of one, loaded when asked for."""

@@ -22,10 +22,11 @@ from offrl.models.networks import network
 from offrl.nn import Adam, Members, Target, one_hot
 from offrl.records.estimate import Estimate, Interval, Trust
 from offrl.training import Agent, Count, Learner, Metrics, Positive, Source, Widths
-from offrl.training.footprint import footprint
+from offrl.training.footprint import Footprint, footprint
 from offrl.training.logged import Protocol
 from offrl.training.loop import Run, evaluation_marks
 from offrl.training.settings import Values
+from offrl.training.work import Work
 
 _MOST_STARTS = 5000
 _LONGEST_HORIZON = 1000  # that the default length allows for
@@ -94,6 +95,11 @@ def effective_horizon(discount: float, dataset: Dataset) -> float:
     return 1 / (1 - discount) if discount < 1 else float(dataset.episode_lengths.max())
 
 
+def _steps(values: Tree, horizon: float) -> int:
+    enough = max(values["least_refreshes"], math.ceil(6 * min(horizon, _LONGEST_HORIZON)))
+    return (values["refreshes"] or enough) * values["target_period"]
+
+
 def fqe_run(
     dataset: Dataset,
     given: Sequence[np.ndarray],
@@ -107,8 +113,6 @@ def fqe_run(
     horizon = effective_horizon(discount, dataset)
     values = values | {"discount": discount, "horizon": horizon}
     learner = FQE.build([values] * len(members), dataset.spec, members)
-    enough = max(learner.cfg.least_refreshes, math.ceil(6 * min(horizon, _LONGEST_HORIZON)))
-    steps = (learner.cfg.refreshes or enough) * learner.cfg.target_period
     starts = np.random.default_rng(0).permutation(start_rows(dataset))[:_MOST_STARTS]
 
     @torch.no_grad()
@@ -116,7 +120,7 @@ def fqe_run(
         value = learner.value(learner.q, *data.at(starts)).clamp(learner.low, learner.high)
         return {"starts": (value * data.reward_unit).double().cpu().numpy()}
 
-    return Run(learner, data, evaluation_marks(steps, 10), evaluate)
+    return Run(learner, data, evaluation_marks(_steps(values, horizon), 10), evaluate)
 
 
 def fqe_estimate(run: Run[FQE], member: int, dataset: Dataset) -> Estimate:
@@ -151,8 +155,14 @@ def fqe_estimate(run: Run[FQE], member: int, dataset: Dataset) -> Estimate:
 class FittedQ(Estimator):
     values: Annotated[Tree, Values(FQEConfig), Field(validation_alias="fqe")]
 
+    def _footprint(self, spec: Spec) -> Footprint:
+        return footprint(FQE, self.values | {"discount": 0, "horizon": 1}, spec)
+
     def bytes_each(self, spec: Spec) -> int:
-        return footprint(FQE, self.values | {"discount": 0, "horizon": 1}, spec).total
+        return self._footprint(spec).total
+
+    def work_each(self, spec: Spec, discount: float) -> Work:
+        return self._footprint(spec).work.times(_steps(self.values, 1 / max(1 - discount, 1e-9)))
 
     def estimate(self, problem: Problem, candidates: Sequence[Agent]) -> Iterator[Estimate]:
         dataset, members = problem.test, problem.members(len(candidates))

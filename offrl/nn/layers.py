@@ -30,6 +30,11 @@ def per_member(value: Tensor, like: Tensor) -> Tensor:
     return value.view(-1, *[1] * (like.ndim - 1))
 
 
+def weights_each(module: nn.Module) -> int:
+    """How many one member has."""
+    return sum(each[0].numel() for each in module.parameters())
+
+
 class Linear(nn.Module):
     """Weights [M, inputs, outputs] or [M, E, inputs, outputs], started as the papers start them."""
 

@@ -8,8 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from offrl.nn.layers import per_member
+from offrl.nn.products import precision
 
 _VECTOR = 16  # floats in the widest CPU register
+_MOST_CALLS = 4  # on a GPU, beyond which they cost more than another pass over the weights
 
 
 class Adam(nn.Module):
@@ -33,13 +35,18 @@ class Adam(nn.Module):
         self.register_buffer("steps", torch.zeros(len(lr), device=lr.device))
         rates = [0.0] * len(lr) if lr.is_meta else lr.flatten().tolist()
         # The kernel takes one rate a call, so each call gets the slices of members that share it.
+        # With many rates, it writes a step of rate 1 apart, which each member then scales.
+        self.lr, self.changes = lr, []
+        if lr.is_cuda and len(set(rates)) > _MOST_CALLS:
+            rates, self.changes = [1.0] * len(lr), [*map(torch.zeros_like, self.weights)]
         self.calls: dict[float, list[tuple[int, slice, Tensor, Tensor, Tensor]]] = defaultdict(list)
         for index, weight in enumerate(self.weights):
             mean, square = torch.zeros_like(weight), torch.zeros_like(weight)
             self.register_buffer(f"mean{index}", mean)
             self.register_buffer(f"square{index}", square)
             for span in _spans(rates, weight):
-                entry = (index, span, weight.detach()[span], mean[span], square[span])
+                written = (self.changes or self.weights)[index].detach()
+                entry = (index, span, written[span], mean[span], square[span])
                 self.calls[rates[span.start]].append(entry)
 
     @property
@@ -50,7 +57,9 @@ class Adam(nn.Module):
     def minimize(self, loss: Tensor) -> None:
         """One step on a loss [M, ...]: the mean over samples, summed over members."""
         total = loss.reshape(len(loss), -1).mean(1).sum()
-        gradients = [each.contiguous() for each in torch.autograd.grad(total, self.weights)]
+        scale = precision.loss_scale
+        found = torch.autograd.grad(total, self.weights, torch.full_like(total, scale))
+        gradients = [(each if scale == 1 else each / scale).contiguous() for each in found]
         if self.normalized:
             size = torch.cat([each.flatten(1) for each in gradients], 1).norm(dim=1) + 1e-12
             gradients = [each / per_member(size, each) for each in gradients]
@@ -58,6 +67,8 @@ class Adam(nn.Module):
         if self.fading_over and not self.steps.is_meta:  # where a rate must be a plain number
             share = (1 - self.steps[0] / self.fading_over).clamp(min=0)
         self.steps += 1
+        for change, weight in zip(self.changes, self.weights, strict=False):
+            torch.mul(weight.detach(), -self.weight_decay * share, out=change)
         for rate, entries in self.calls.items():
             indices, spans, weights, means, squares = zip(*entries, strict=True)
             torch._fused_adamw_(
@@ -70,11 +81,13 @@ class Adam(nn.Module):
                 lr=rate * share,
                 beta1=0.9,
                 beta2=0.999,
-                weight_decay=self.weight_decay,
+                weight_decay=0 if self.changes else self.weight_decay,
                 eps=1e-8,
                 amsgrad=False,
                 maximize=False,
             )
+        for change, weight in zip(self.changes, self.weights, strict=False):
+            weight.detach().addcmul_(change, per_member(self.lr, change))
 
 
 def _spans(rates: list[float], weight: Tensor) -> list[slice]:

@@ -1,6 +1,7 @@
 """The batched product behind every layer, by the quickest route for the device."""
 
 import sys
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,28 @@ import torch
 from torch import Tensor
 
 _LARGE = 2**21  # multiplications in one member's product, above which a call per member pays
+_WIDE = 128  # inputs and outputs, from which a product repays its casts to 16 bits
+
+
+@dataclass
+class _Precision:
+    """Of wide products. Weights, losses and all else keep 32 bits."""
+
+    kind: torch.dtype = torch.float32
+
+    @property
+    def loss_scale(self) -> float:
+        """float16 would round small gradients to zero."""
+        return 256 if self.kind == torch.float16 else 1
+
+
+precision = _Precision()
 
 
 def affine(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """[M, B, I] @ [M, I, O] + [M, 1, O]. The route never depends on M, so neither do the bits."""
+    if precision.kind != torch.float32 and min(weight.shape[1:]) >= _WIDE:
+        return torch.bmm(x.to(precision.kind), weight.to(precision.kind)) + bias
     if not x.is_cpu or torch.compiler.is_compiling():
         return torch.baddbmm(bias, x, weight)
     # MKL takes a slower path for a batch of matrix-vector products, and rounds it differently.

@@ -22,6 +22,7 @@ from offrl.policy.acting import Policy
 from offrl.policy.rows import UNKNOWN, vocabulary
 
 _ML = "ai.onnx.ml"
+_OPSET, _IR_VERSION = 18, 8  # onnxruntime reads these from 1.14 on
 
 
 class _Dice(Stream):
@@ -94,15 +95,25 @@ def export_onnx(policy: Policy, path: Path) -> None:
             output_names=list(deployed(*inputs.values())),
             dynamic_shapes=tuple({0: count} for _ in inputs),
             dynamo=True,
+            opset_version=_OPSET,
             verbose=False,
         )
     model = program.model_proto
+    model.ir_version = _IR_VERSION
     if isinstance(space, Discrete):
         _answer_in_labels(model, space)
     if in_words:
         _take_columns(model, features)
-    for node in model.graph.node:
-        del node.metadata_props[:]  # stack traces, with the paths of this installation
+    graph = model.graph
+    for part in [
+        graph,
+        *graph.node,
+        *graph.input,
+        *graph.output,
+        *graph.value_info,
+        *graph.initializer,
+    ]:
+        del part.metadata_props[:]  # newer than that, and they hold this installation's paths
     described = {"observation_names": policy.observation_names, "actions": space.to_json()}
     helper.set_model_props(model, {key: json.dumps(value) for key, value in described.items()})
     with atomic(path) as scratch:

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel
 from scipy.special import stdtrit
 
-from offrl.records.folder import RESULTS_VERSION, OutFolder, read_record
+from offrl.records.folder import RESULTS_VERSION, OutFolder, is_clone, read_record
 from offrl.records.plan import Candidate, planned_estimates
 
 Trust = Literal["low", "medium", "high"]
@@ -78,11 +79,12 @@ class EstimateRecord(BaseModel):
 
 def read_estimates(out: OutFolder) -> dict[Candidate, EstimateRecord]:
     """The finished ones. Files of 0.1.0 do not say which way is better: only a distance fell."""
+    done = cache(lambda trial: out.status(trial) == "done")
     files = {key: out.estimate(name) for key, name in planned_estimates(out).items()}
     return {
         key: EstimateRecord(**{"higher_is_better": key.estimator != "distance"} | read_record(file))
         for key, file in files.items()
-        if file.exists()
+        if file.exists() and (is_clone(key.trial) or done(key.trial))
     }
 
 

@@ -8,6 +8,7 @@ from offrl.files import check_version, read_json, write_text
 
 RESULTS_VERSION = 1
 Status = Literal["done", "failed", "missing"]
+REDO = ".redo"  # in a task's folder, it voids the files there until they have been replaced
 CLONES = {"sample": "log.clone", "argmax": "log.likeliest"}  # the selector's own, by how they act
 
 
@@ -62,6 +63,10 @@ class OutFolder:
             return None
 
     def status(self, name: str) -> Status:
-        if self.path.joinpath("trials", name, "result.json").exists():
+        try:
+            files = {each.name for each in self.trial(name).iterdir()}
+        except FileNotFoundError:
+            files = set()
+        if files >= {"result.json", "policy.safetensors"} and REDO not in files:
             return "done"
         return "failed" if self.failure(name).exists() else "missing"

@@ -22,6 +22,7 @@ class Planned:
     settings: Flat
     seed: int
     dataset_seed: int
+    date: str  # of its log, or empty
 
 
 class Candidate(NamedTuple):
@@ -46,8 +47,12 @@ def nested(config: Flat) -> dict[str, Any]:
 
 
 def record_plan(
-    out: OutFolder, configs: dict[str, Flat], estimates: dict[str, Candidate] | None = None
+    out: OutFolder,
+    configs: dict[str, Flat],
+    estimates: dict[str, Candidate] | None = None,
+    dates: dict[str, str] | None = None,
 ) -> Path:
+    """`dates` are those of users' logs, by their `dataset.content`."""
     for name in () if out.plans.is_dir() else ("results.csv", "report.html"):
         if (file := out.path / name).exists():
             raise OffrlError(
@@ -59,7 +64,10 @@ def record_plan(
         trials[name] = [digest(setting), *(config[key] for key in _SEEDS)]
         settings[trials[name][0]] = setting
     file = out.plans / f"{digest(trials)}.json"
-    write_json(file, {"version": RESULTS_VERSION, "settings": settings, "trials": trials})
+    write_json(
+        file,
+        {"version": RESULTS_VERSION, "settings": settings, "trials": trials, "dates": dates or {}},
+    )
     if estimates:
         content = {"version": RESULTS_VERSION, "time": time.time(), "estimates": estimates}
         write_json(file.with_name(f"{digest(estimates)}.estimates"), content)
@@ -70,8 +78,10 @@ def planned_trials(out: OutFolder) -> dict[str, Planned]:
     """Those of every command that was run in the folder, by their ids."""
     trials = {}
     for plan in map(read_record, sorted(out.plans.glob("*.json"))):
-        for name, (setting, *seeds) in plan["trials"].items():
-            trials[name] = Planned(name, setting, plan["settings"][setting], *seeds)
+        for name, (setting, seed, dataset_seed) in plan["trials"].items():
+            settings = plan["settings"][setting]
+            date = plan.get("dates", {}).get(settings.get("dataset.content"), "")
+            trials[name] = Planned(name, setting, settings, seed, dataset_seed, date)
     if not trials:
         raise OffrlError(f"{out.path} holds no sweep. Give the folder that was its out=.")
     return trials

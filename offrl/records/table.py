@@ -1,7 +1,5 @@
 """All of a sweep's trials as one table, and that table as results.csv."""
 
-import json
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +8,8 @@ import pandas as pd
 from offrl.files import write_text
 from offrl.records.candidates import FINAL, estimator_names, load_estimates
 from offrl.records.folder import OutFolder
-from offrl.records.plan import Flat, planned_trials
+from offrl.records.labels import label_settings
+from offrl.records.plan import planned_trials
 from offrl.records.trial import read_result
 
 MEASURES = ["tq", "saco", "log_saco", "unique_state_actions", "dataset_return"]
@@ -63,8 +62,7 @@ class Results:
 
 def load_results(out: OutFolder) -> Results:
     planned = planned_trials(out).values()
-    settings = {trial.setting: trial.settings for trial in planned}
-    labels, varied = label_settings(settings)
+    labels, varied = label_settings(planned)
     rows = []
     for trial in planned:
         status = out.status(trial.id)
@@ -97,62 +95,6 @@ def load_results(out: OutFolder) -> Results:
 def _rank(label: str) -> tuple[int, str]:
     name = label.split(" ")[0]
     return _ORDER.index(name) if name in _ORDER else len(_ORDER), label
-
-
-def _part(key: str) -> str:
-    if key.startswith("algo.") or key == "steps":
-        return "algo"
-    return "dataset" if key.startswith("dataset.") else "env"
-
-
-def label_settings(settings: dict[str, Flat]) -> tuple[dict[str, Flat], list[str]]:
-    """Each setting's columns, and the keys that varied within one env, algo and budget."""
-
-    def scope(each: Flat, key: str) -> tuple[str, ...]:
-        owner = each[_part(key)] if _part(key) != "env" else ""
-        return key, each["env"], each["budget"], owner
-
-    # A file is known by its content, wherever it was found.
-    paths: dict[str, str] = {}
-    settings = {
-        name: each
-        | {"dataset.path": paths.setdefault(each["dataset.content"], each["dataset.path"])}
-        if "dataset.content" in each
-        else each
-        for name, each in settings.items()
-    }
-    seen = defaultdict(set)
-    for each in settings.values():
-        for key in each.keys() - {"env", "dataset", "algo", "budget"}:
-            seen[scope(each, key)].add(json.dumps(each[key]))
-    # A setting that only some trials have varies too.
-    for key, *rest in list(seen):
-        if key.startswith(
-            ("env.", "dataset.", "behaviour.supplied", "algo.target", "algo.recipe", "recipe")
-        ):
-            alike = (each for each in settings.values() if scope(each, key) == (key, *rest))
-            seen[key, *rest] |= {json.dumps(each.get(key)) for each in alike}
-    varied = sorted({key for (key, *_), values in seen.items() if len(values) > 1})
-    several_budgets = len({each["budget"] for each in settings.values()}) > 1
-
-    labels = {}
-    for name, each in settings.items():
-        details: dict[str, list[str]] = {"env": [], "dataset": [], "algo": []}
-        if several_budgets:
-            details["env"].append(f"budget={each['budget']}")
-        for key in varied:
-            if key in each and len(seen[scope(each, key)]) > 1:
-                short = key.removeprefix(f"{_part(key)}.")
-                details[_part(key)].append(f"{short}={_text(each[key])}")
-        labels[name] = {key: _text(each[key]) for key in [*_NAMES, *varied] if key in each}
-        for label, part in [("task", "env"), ("data", "dataset"), ("method", "algo")]:
-            suffix = f" ({', '.join(details[part])})" if details[part] else ""
-            labels[name][label] = each[part] + suffix
-    return labels, [key for key in varied if key not in _NAMES]
-
-
-def _text(value: Any) -> Any:
-    return json.dumps(value) if isinstance(value, list) else value
 
 
 def inert(value: Any) -> Any:

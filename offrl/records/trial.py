@@ -16,6 +16,7 @@ class TrialResult(Measures):
 
     version: int
     device: str
+    captured: NotRequired[bool]  # on a GPU: whether its updates ran as a graph
     dataset_id: str
     final_return: NotRequired[float]
     best_return: NotRequired[float]
@@ -24,7 +25,4 @@ class TrialResult(Measures):
 
 
 def read_result(out: OutFolder, trial: str) -> TrialResult | None:
-    try:
-        return read_record(out.trial(trial) / "result.json")
-    except FileNotFoundError:
-        return None
+    return read_record(out.trial(trial) / "result.json") if out.status(trial) == "done" else None

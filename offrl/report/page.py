@@ -33,28 +33,27 @@ def write_report(out: OutFolder) -> Path:
     """Write results.csv and report.html, and return the path of the latter."""
     results = load_results(out)
     write_csv(results, out)
-    with mpl.rc_context(figures.STYLE):
-        sections = _sections(results, out)
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     page = templates.get_template("page.html").render(
         name=out.path.resolve().name,
         counts=results.table.status.value_counts().to_dict(),
         budgets=sorted(set(results.table.budget)),
-        sections=[section for section in sections if any(section.parts)],
+        sections=[section for section in sections(results, out) if any(section.parts)],
     )
     write_text(out.path / "report.html", page)
     return out.path / "report.html"
 
 
-def _sections(results: Results, out: OutFolder) -> list[Section]:
+@mpl.rc_context(figures.STYLE)
+def sections(results: Results, out: OutFolder) -> list[Section]:
     planned, scores = results.table, seed_scores(results.done)
     datasets = results.done.drop_duplicates(["task", "data", "dataset_seed"])
     measured = datasets.dropna(subset=["tq", "saco"])
-    sections = [_failures(planned)]
+    found = [_failures(planned)]
     estimates = with_truth(results.estimates, results.done)
     in_study = set(scores.method) <= set(tables.published_performance().index.unique("algo"))
     if len(scores) and (len(estimates) or not in_study):
-        sections.append(
+        found.append(
             Section(
                 "Best settings",
                 "In the online line each algorithm has its best setting by online return, ± over "
@@ -68,12 +67,10 @@ def _sections(results: Results, out: OutFolder) -> list[Section]:
         text = (
             "Scores are online returns, scaled from each pool's worst policy (0) to its best (1)."
         )
-        sections.append(
-            Section("Choosing without a simulator", text, estimator_parts(estimates, out))
-        )
+        found.append(Section("Choosing without a simulator", text, estimator_parts(estimates, out)))
     if len(scores):
-        sections += _score_sections(scores, planned)
-    sections.append(
+        found += _score_sections(scores, planned)
+    found.append(
         Section(
             "Datasets",
             "TQ is a dataset's mean return, on a scale from the random policy (0) to the online "
@@ -91,8 +88,8 @@ def _sections(results: Results, out: OutFolder) -> list[Section]:
             "Without a simulator the true returns, and so each estimator's regret, are unavailable."
         )
         table = tables.estimates_table(planned, estimator_names(results.estimates))
-        sections.insert(1, Section("Estimates", text, [table]))
-    return sections
+        found.insert(1, Section("Estimates", text, [table]))
+    return found
 
 
 def _score_sections(scores: pd.DataFrame, planned: pd.DataFrame) -> list[Section]:
@@ -156,7 +153,8 @@ def _coverage(datasets: pd.DataFrame, out: OutFolder) -> list[Picture]:
     for task, each in datasets.groupby("task", observed=True):
         samples = {}
         for row in each.sort_values(["dataset_seed", "data"]).head(25).itertuples():
-            if points := read_json(out.dataset(row.dataset_id)).get("points"):
+            file = out.dataset(row.dataset_id)
+            if points := file.exists() and read_json(file).get("points"):
                 samples[f"{figures.wrapped(row.data)}, seed {row.dataset_seed}"] = points
         if samples and len(pictures) < _MOST_CURVE_FIGURES:
             pictures.append(figures.coverage(str(task), samples))

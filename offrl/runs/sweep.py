@@ -3,21 +3,20 @@
 import json
 import math
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 from typing import TextIO, cast
 
 import torch
 
-from offrl import archive
 from offrl.checks import Tree
-from offrl.errors import DamagedFileError, FailedTasksError, OffrlError
+from offrl.errors import FailedTasksError, OffrlError
 from offrl.evaluate.judging.judge import Judge
 from offrl.evaluate.selector import Selector
-from offrl.files import writing
+from offrl.files import locked
 from offrl.records.folder import OutFolder
-from offrl.records.plan import planned_trials, record_plan
+from offrl.records.plan import planned_estimates, planned_trials, record_plan
 from offrl.report.page import write_report
 from offrl.runs.config.app import App
 from offrl.runs.config.expander import WHOLE_SWEEP, flatten
@@ -30,11 +29,13 @@ from offrl.runs.jobs.waves import Wave
 from offrl.runs.plan import Planner, plan_estimates, train_once
 from offrl.runs.stages import STAGES
 from offrl.runs.stages.estimate import EstimateTask
-from offrl.runs.stages.stored import finished_trials, record_trials
+from offrl.runs.stages.stored import finished_trials, record_needs, record_trials
 from offrl.runs.stages.task import Task
 from offrl.runs.stages.trial import TrialTask
 from offrl.runs.stages.workbench import Places, Workbench
-from offrl.runs.tracking import try_upload
+from offrl.runs.store import using
+from offrl.runs.survey import Survey
+from offrl.runs.tracking.follower import following
 
 _FAILURES_SHOWN = 10
 
@@ -46,7 +47,8 @@ def planned(app: App) -> dict[TrialTask, Tree]:
 
 def train(app: App, messages: TextIO, trees: dict[TrialTask, Tree] | None = None) -> None:
     """Run those trials and their estimates."""
-    _run(app, trees or planned(app), app.options.ope, app.options.store, messages)
+    trees = trees or planned(app)
+    _run(app, list(trees), plan_estimates(trees, app.options.ope), app.options.store, messages)
 
 
 def estimate(app: App, messages: TextIO) -> None:
@@ -69,78 +71,78 @@ def estimate(app: App, messages: TextIO) -> None:
         return expand(app, fixed | known)[0]["estimators"]
 
     trees = {trial: settings(json.dumps(trial.estimators), trial.budget) for trial in trials}
-    store = app.options.store if "store" in app.keys else store
-    _run(app, trees, [*app.options.ope, "selector"], store, messages)
+    estimates = plan_estimates(trees, [*app.options.ope, "selector"])
+    store = app.options.store if "store" in app.keys or not store.parent.exists() else store
+    # With nothing to compute, nothing is written, so the folder may be read-only.
+    on_record = {*planned_estimates(out).values()}.issuperset(task.id for task in estimates)
+    if not on_record or Survey(Places(out, store)).add([*trials, *estimates]).missing:
+        _run(app, trials, estimates, store, messages)
 
 
 def judge(app: App, untrained: bool) -> Judge:
     """Of the app's one log. Its models are trained if the store lacks them."""
     (tree,), places = expand(app), Places(OutFolder(app.options.out), app.options.store)
     task = Planner(app.keys).judge(tree)
-    missing, done = places.needed(task.inputs.values())
-    _verify(missing, done, places)
-    with closing(_launcher(app)) as launcher:
-        _work(missing, launcher, places)
-    for each in (each for each in missing if not places.done(each)):
-        raise OffrlError(f"{each.id} failed: {places.out.failure_message(each.id)}")
-    bench = Workbench(places, torch.device("cpu"), 1, math.inf, lambda _: None)
-    return cast(Selector, task.method).judge(task.problem(bench), untrained)
+    record_needs(places.out, [task])
+    with closing(launcher_of(app)) as launcher, using(places.store, places.out):
+        survey = Survey(places).add(task.inputs.values())
+        work(survey, launcher)
+        for each in (each for each in survey.missing if not places.done(each)):
+            raise OffrlError(f"{each.id} failed: {places.out.failure_message(each.id)}")
+        bench = Workbench(places, torch.device("cpu"), 1, math.inf, lambda _: None)
+        return cast(Selector, task.method).judge(task.problem(bench), untrained)
 
 
 def _run(
-    app: App, trees: dict[TrialTask, Tree], estimators: list[str], store: Path, messages: TextIO
+    app: App, trials: list[TrialTask], estimates: list[EstimateTask], store: Path, messages: TextIO
 ) -> None:
-    places, trials = Places(OutFolder(app.options.out), store), list(trees)
-    estimates = plan_estimates(trees, estimators)
+    out = OutFolder(app.options.out)
+    places = Places(out, store)
+    undescribed = {
+        each.dataset: each for each in trials if not out.dataset(each.dataset.id).exists()
+    }
     left = [trial for trial in trials if not places.done(trial)]
-    earlier = finished_trials(places.out)[0] if any(trial.env for trial in left) else []
-    missing, done = places.needed([*train_once(left, earlier), *trials, *estimates])
-    with closing(_launcher(app)) as launcher:
-        finished = len(trials) - len(left)
+    earlier = finished_trials(out)[0] if any(trial.env for trial in left) else []
+    earlier = [trial for trial in earlier if places.done(trial)]
+    goals = [*train_once(left, earlier), *trials, *undescribed, *estimates]
+
+    def surveyed() -> Survey:
+        survey = Survey(places).add(goals)
+        finished = len(survey.done.intersection(trials))
         print(f"{len(trials)} trials, {finished} already done", file=messages, flush=True)
+        return survey
+
+    with closing(launcher_of(app)) as launcher, ExitStack() as held:
         if app.options.dry_run:
-            print(describe_plan(trials, missing, done, launcher.capacity), file=messages)
+            print(describe_plan(trials, surveyed(), launcher.capacity), file=messages)
             return
-        _verify(missing, done, places)
+        for env in {str(env): env for task in left if (env := task.simulator())}.values():
+            env.make()  # fetches a task's data here, since a cluster's nodes may be offline
         configs = {trial.id: trial.config for trial in trials}
-        plan = record_plan(places.out, configs, {task.id: task.candidate for task in estimates})
+        dates = {each.dataset.id[-12:]: each.dataset.date for each in trials if each.dataset.date}
+        plan = record_plan(out, configs, {task.id: task.candidate for task in estimates}, dates)
         record_trials(plan, trials, store)
-        _work(missing, launcher, places)
-    try_upload(places.out, app.options.wandb, list(configs))
-    _conclude(trials, estimates, places, messages)
+        record_needs(out, estimates)
+        held.enter_context(using(store, out))
+        held.enter_context(following(out, app.options.wandb))
+        work(surveyed(), launcher)
+        for trial in (each for dataset, each in undescribed.items() if places.done(dataset)):
+            trial.describe_dataset(places)
+        _conclude(trials, estimates, places, messages)
 
 
-def _launcher(app: App) -> Launcher:
+def launcher_of(app: App) -> Launcher:
     return (Slurm if "SlurmLauncher" in app.config.hydra.launcher._target_ else Local)(app)
 
 
-def _work(missing: list[Task], launcher: Launcher, places: Places) -> None:
-    with writing(places.store):
-        places.store.mkdir(parents=True, exist_ok=True)
-    launcher.workers_for = sorted({code for task in missing for code in task.outside_code()})
-    for task in missing:
-        places.out.failure(task.id).unlink(missing_ok=True)  # it gets another chance
+def work(survey: Survey, launcher: Launcher) -> None:
+    with locked(survey.places.out.jobs / ".lock"):  # also shows at once whether locks work there
+        survey.clear_the_way()
+    launcher.workers_for = sorted({code for task in survey.missing for code in task.outside_code()})
     for stage in STAGES:
-        wave = [task for task in missing if task.stage == stage]
-        if wave := [task for task in wave if not places.inherit_failure(task)]:
-            Wave(wave, launcher, places).run()
-
-
-def _verify(missing: list[Task], done: list[Task], places: Places) -> None:
-    """Open all that the work ahead depends on, so that trouble shows now."""
-    for env in {str(env): env for task in missing if (env := task.simulator())}.values():
-        env.make()  # fetches a task's data here, since a cluster's nodes may be offline
-    for task in [*done, *missing]:
-        folder = task.folder(places)
-        stored = folder.rglob("*.safetensors") if folder.parents[1] == places.store else []
-        for file in stored if places.done(task) else folder.glob("checkpoint.safetensors"):
-            try:
-                archive.load(file, kind=None)
-            except DamagedFileError as error:
-                what = f"the folder {folder}" if places.done(task) else "it"
-                raise OffrlError(
-                    f"{error} Delete {what} and repeat the command, which builds it again."
-                ) from error
+        wave = [task for task in survey.missing if task.stage == stage]
+        if wave := [task for task in wave if not survey.places.inherit_failure(task)]:
+            Wave(wave, launcher, survey.places).run()
 
 
 def _conclude(

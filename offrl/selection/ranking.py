@@ -1,4 +1,4 @@
-"""One ranking a dataset. It reads estimates, and never an online return."""
+"""One ranking a dataset, the newest log first. It reads estimates, and never an online return."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,8 +10,8 @@ import numpy as np
 from offrl.records.candidates import FINAL, load_estimates
 from offrl.records.estimate import PER_STEP, EstimateRecord, Interval, Trust
 from offrl.records.folder import OutFolder
+from offrl.records.labels import label_settings
 from offrl.records.plan import planned_trials
-from offrl.records.table import label_settings
 from offrl.selection.verdict import CLONING, Judged, Ranked, Recommendation, close_calls, recommend
 
 
@@ -50,10 +50,11 @@ def _over_seeds(found: list[EstimateRecord]) -> Judged:
 
 def rank(out: OutFolder) -> list[Ranking]:
     planned = planned_trials(out)
-    labels, _ = label_settings({trial.setting: trial.settings for trial in planned.values()})
+    labels, _ = label_settings(planned.values())
     pools: dict[tuple[Any, ...], list[Ranked]] = defaultdict(list)
     samples: dict[tuple[Any, ...], EstimateRecord] = {}
     clones: dict[str, Ranked] = {}
+    dates: dict[tuple[Any, ...], str] = {}
     table = load_estimates(out).sort_values("estimator_seed")
     for (name, snapshot), rows in table.groupby(["trial_id", "snapshot"]):
         estimates = {kind: list(each) for kind, each in rows.groupby("estimator").found}
@@ -77,10 +78,11 @@ def rank(out: OutFolder) -> list[Ranking]:
         label = labels[trial.setting]
         key = (label["task"], label["data"], trial.dataset_seed, own[0].measures, own[0].discount)
         samples.setdefault(key, own[0])
+        dates[key] = trial.date
         pools[key].append(candidate)
     return [
         _ranking(key[:3], pools[key], samples[key], clones)
-        for key in sorted(pools)
+        for key in sorted(sorted(pools), key=dates.__getitem__, reverse=True)
         if clones.keys() >= {*samples[key].clones}
     ]
 

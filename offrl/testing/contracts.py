@@ -117,11 +117,11 @@ def an_update_is_fit_for_capture(packs: Packs) -> None:
 
 def captured_equals_eager(packs: Packs) -> None:
     """Checked where there is a GPU."""
-    if packs.kind.capturable and torch.cuda.is_available():
+    if packs.kind.capturable and torch.cuda.device_count():
         captured, eager = packs.trained(device="cuda"), packs.new(device="cuda")
         eager._update = eager.eager_update
         eager.train()
-        _require(captured._update != captured.eager_update, "the capture failed")
+        _require(captured.captured, "the capture failed")
         _same(captured, eager, {member: member for member in range(4)}, tolerance=1e-4)
 
 

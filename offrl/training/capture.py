@@ -4,6 +4,7 @@ import gc
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 
 import torch
 from torch import Tensor
@@ -12,6 +13,7 @@ log = logging.getLogger(__name__)
 
 Update = Callable[[], None]
 CHECKED_STEPS = 3  # more than one, so that a counter or a draw frozen at capture shows
+_AHEAD = 16  # updates between two waits for the card
 
 
 def capture(update: Update, state: Sequence[Tensor]) -> Update:
@@ -33,7 +35,20 @@ def capture(update: Update, state: Sequence[Tensor]) -> Update:
             return update
         finally:
             torch.cuda.current_stream().wait_stream(side)
-    return checked(graph.replay, update, state)
+    return checked(_paced(graph.replay), update, state)
+
+
+def _paced(replay: Update) -> Update:
+    """The host could otherwise queue minutes of work, behind which a checkpoint would wait."""
+    marker, calls = torch.cuda.Event(), count(1)
+
+    def paced() -> None:
+        replay()
+        if next(calls) % _AHEAD == 0:
+            marker.synchronize()
+            marker.record()
+
+    return paced
 
 
 def checked(replay: Update, update: Update, state: Sequence[Tensor]) -> Update:

@@ -1,4 +1,4 @@
-"""How much memory one member of a pack needs, from an update that only works out shapes."""
+"""The memory and the work of one member of a pack, from an update that only works out shapes."""
 
 import json
 import weakref
@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 from offrl.data.spaces import Spec
 from offrl.nn import Members
@@ -16,37 +17,46 @@ from offrl.training.declarations import blaming
 from offrl.training.learner import Agent, Learner
 from offrl.training.settings import static_part
 from offrl.training.source import Batch
+from offrl.training.work import Work
 
 
 @dataclass(frozen=True)
 class Footprint:
-    """In bytes."""
+    """Sizes are in bytes."""
 
     state: int  # weights, targets, optimisers and buffers
     changing: int  # the part of that which an update changes
     temporary: int  # the most that an update or a refresh holds at once
     product: int  # what is stored at the end
+    captured: bool
+    work: Work  # of one step
 
     @property
     def total(self) -> int:
         # Checking a captured graph holds two more copies of what changes, and the graph keeps its
         # own temporaries beside those of the eager steps.
-        return self.state + 2 * self.changing + 2 * self.temporary
+        return self.state + self.temporary + self.captured * (2 * self.changing + self.temporary)
 
 
-class _Peak(TorchDispatchMode):
+class _Trace(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()
         self.live: dict[int, int] = {}
-        self.most = 0
+        self.most, self.work = 0, Work()
 
     def __torch_dispatch__(
         self, operation: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         result = operation(*args, **(kwargs or {}))
-        if not operation.is_view and not operation._schema.is_mutable:
-            results = result if isinstance(result, tuple | list) else [result]
-            for each in (each for each in results if each is not None):
+        if operation.is_view:
+            return result
+        given, made = ([*filter(torch.is_tensor, tree_leaves(each))] for each in (args, result))
+        product = operation.overloadpacket in (torch.ops.aten.bmm, torch.ops.aten.baddbmm)
+        arithmetic = 2 * result.numel() * given[-1].shape[1] if product else 0
+        traffic = sum(min(each.nbytes, each.untyped_storage().nbytes()) for each in given + made)
+        self.work = self.work.plus(Work(1, 0, arithmetic, traffic))
+        if not operation._schema.is_mutable:
+            for each in made:
                 storage = each.untyped_storage()
                 self.live[id(storage)] = storage.nbytes()
                 weakref.finalize(storage, self.live.pop, id(storage), None)
@@ -84,7 +94,7 @@ def _measure(kind: type[Learner], values: Mapping[str, Any], spec: Spec) -> Foot
     members = Members([0], "meta")
     learner, data = kind.build([values], spec, members), _AnyData(spec, members, 1)
     data.answered = learner.needs != "next_action"
-    with _Peak() as peak:
+    with _Trace() as trace:
         if learner.capturable:
             learner.update(data)
     sizes = {name: each.nbytes for name, each in learner.state_dict().items()}
@@ -92,6 +102,8 @@ def _measure(kind: type[Learner], values: Mapping[str, Any], spec: Spec) -> Foot
     return Footprint(
         state=sum(sizes.values()),
         changing=sum(each.nbytes for each in changing_state(learner)),
-        temporary=peak.most + learner.scratch_bytes(),
+        temporary=trace.most + learner.scratch_bytes(),
         product=sum(size for name, size in sizes.items() if name.split(".")[0] in kept),
+        captured=learner.capturable,
+        work=trace.work.plus(learner.uncaptured_work()).times(1 / learner.steps_per_update),
     )

@@ -14,6 +14,7 @@ from offrl.nn import Categorical, Distribution, Greedy, Members, Scaler, Stream,
 from offrl.training import settings
 from offrl.training.encoder import Encoder
 from offrl.training.source import Needs, Source
+from offrl.training.work import Work
 
 Metrics = dict[str, Tensor]  # each [M, ...]; the loop averages them within a member
 Actions = Literal["discrete", "continuous", "any"]
@@ -64,6 +65,10 @@ class Learner(nn.Module):
     def scratch_bytes(self) -> int:
         """The memory that one member needs for work that is not captured."""
         return 0
+
+    def uncaptured_work(self) -> Work:
+        """Roughly that work, for each update. It only serves to cut packs and to foresee times."""
+        return Work()
 
 
 class Pretrained(NamedTuple):

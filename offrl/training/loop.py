@@ -48,6 +48,10 @@ class Run(Generic[L]):
     def progress(self) -> float:
         return min(self.step / self.marks[-1], 1)
 
+    @property
+    def captured(self) -> bool:
+        return self._update not in (None, self.eager_update)
+
     def train(self, watch: Callable[[], None] = lambda: None) -> None:
         for mark in self.marks[len(self.history) :]:
             while self.step < mark:

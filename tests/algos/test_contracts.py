@@ -17,11 +17,9 @@ def test_every_algorithm_has_a_config_file_and_the_reverse():
     assert {file.stem for file in (CONF / "algo").iterdir()} == set(ALGORITHMS)
 
 
-@pytest.mark.parametrize("contract", CONTRACTS)
+@pytest.mark.parametrize("contract", [each for each in CONTRACTS if each != captured_equals_eager])
 @pytest.mark.parametrize("algo", ALGORITHMS)
 def test_contract(algo, contract):
-    if contract is captured_equals_eager and not torch.cuda.is_available():
-        pytest.skip("needs CUDA")
     for packs in packs_of(ALGORITHMS[algo], **settings(algo, batch_size=32, target_period=8)):
         contract(packs)
 

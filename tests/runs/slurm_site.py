@@ -18,7 +18,33 @@ def free_port():
         return server.getsockname()[1]
 
 
-def write_config(root):
+def write_database_config(root):
+    """Gives the controller's part."""
+    port = free_port()
+    settings = {
+        "AuthInfo": f"socket={root}/munge.socket",
+        "DbdHost": "localhost",
+        "DbdAddr": "127.0.0.1",
+        "DbdPort": port,
+        "CommunicationParameters": "NoInAddrAny",
+        "PidFile": root / "accounts.pid",
+        "StorageType": "accounting_storage/mysql",
+        "StorageHost": "localhost",  # through MYSQL_UNIX_PORT
+        "StorageUser": "root",
+    }
+    (file := root / "slurmdbd.conf").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
+    file.chmod(0o600)
+    return {
+        "AccountingStorageType": "accounting_storage/slurmdbd",
+        "AccountingStorageHost": "127.0.0.1",
+        "AccountingStoragePort": port,
+        "AccountingStoragePass": root / "munge.socket",
+        "AccountingStorageEnforce": "limits,qos",
+        "AccountingStorageTRES": "gres/gpu",
+    }
+
+
+def write_config(root, accounts):
     settings = {
         "ClusterName": "offrl",
         "SlurmctldHost": "localhost(127.0.0.1)",
@@ -47,6 +73,9 @@ def write_config(root):
         "CPUs=4 RealMemory=64000 Gres=gpu:v100:2",
     }
     partitions = ["main Default=YES", "urgent PriorityTier=9", "closed State=DOWN"]
+    partitions += ["graceful GraceTime=20", "harsh PreemptMode=CANCEL", "brief MaxTime=30"]
+    if accounts:
+        settings |= write_database_config(root)
     lines = [f"{key}={value}" for key, value in settings.items()]
     lines += [f"PartitionName={each} Nodes=node" for each in partitions]
     (root / "slurm.conf").write_text("\n".join(lines) + "\n")
@@ -56,10 +85,9 @@ def write_config(root):
 
 
 class Site:
-    """It has no accounting database, so `sacct` fails here, as it does on some real clusters."""
-
     def __init__(self, root):
         self.environ = ENVIRON | {"SLURM_CONF": str(root / "slurm.conf")}
+        self.environ["MYSQL_UNIX_PORT"] = str(root / "database.socket")
 
     def run(self, *line):
         done = subprocess.run(line, env=self.environ, capture_output=True, text=True, timeout=60)
@@ -70,11 +98,12 @@ class Site:
 
 
 @contextmanager
-def running_site():
+def running_site(accounts=False):
+    """Without `accounts`, `sacct` fails, as it does on some real clusters."""
     with tempfile.TemporaryDirectory(prefix="slurm", dir="/tmp") as folder:
         root, daemons = Path(folder), []
         root.chmod(0o755)
-        write_config(root)
+        write_config(root, accounts)
         site = Site(root)
 
         def daemon(*line):
@@ -92,6 +121,21 @@ def running_site():
                 *files,
             )
             wait_for((root / "munge.socket").exists, 20)
+            if accounts:
+                own = ["--no-defaults", "--user=root", f"--datadir={root}/database"]
+                (root / "database").mkdir()
+                daemon(
+                    "mariadbd",
+                    *own,
+                    "--skip-networking",
+                    "--skip-grant-tables",
+                    "--innodb-flush-log-at-trx-commit=0",
+                    f"--socket={root}/database.socket",
+                )
+                wait_for((root / "database.socket").exists, 60)
+                daemon("slurmdbd", "-D")
+                wait_for(lambda: site.run("sacctmgr", "-n", "show", "qos", "format=name"), 60)
+                site.run("sacctmgr", "-i", "add", "cluster", "offrl")
             daemon("slurmctld", "-D")
             daemon("slurmd", "-D", "-N", "node")
             wait_for(lambda: site.run("sinfo", "-h", "-p", "main", "-o", "%t") == ["idle"], 60)

@@ -108,7 +108,10 @@ def test_both_papers_sweeps_are_planned_to_fit_a_v100(train, sweep, trials):
     assert code == 0
     assert output.startswith(f"{trials} trials")
     assert "may not fit" not in output
-    assert 1 < max(float(line.split()[-2]) for line in output.splitlines()[3:-1]) < 15
+    rows = [line.replace(",", "").split() for line in output.splitlines()[3:-3]]
+    assert 1 < max(float(row[-4]) for row in rows) < 15
+    ((hours, wall),) = [map(float, row[-2:]) for row in rows if row[0] == "trials"]
+    assert hours / 16 <= wall < 1.15 * hours / 16  # no pack keeps the other GPUs waiting
 
 
 def test_a_task_that_cannot_fit_is_named_in_the_plan(train):

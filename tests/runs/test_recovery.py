@@ -1,6 +1,7 @@
 """Interruptions and failures on one machine."""
 
 import os
+import platform
 import random
 import resource
 import signal
@@ -14,11 +15,11 @@ import torch
 from offrl import OffrlError, archive
 from offrl.cli.status import summary
 from offrl.records.folder import OutFolder
-from offrl.runs.config.app import App
 from offrl.runs.jobs import devices
-from offrl.runs.jobs.job import run_pack
+from offrl.runs.jobs.stopping import is_alive
 from offrl.runs.stages.trial import TrialTask
 from tests.helpers import fingerprint, results, start, switched, wait_for
+from tests.pretend_gpu import pretend_gpu
 
 
 def jobs_in(folder, phase):
@@ -138,7 +139,9 @@ def test_a_task_that_kills_its_worker_fails_alone(train, tmp_path):
     assert "killed twice" in output
 
 
-def test_a_pack_that_runs_out_of_memory_is_split(train, tmp_path, monkeypatch):
+def test_a_pack_that_runs_out_of_memory_is_split(
+    train, tmp_path, monkeypatch, jobs_in_this_process
+):
     arguments = ("seed=range(5)", "cluster.cores=1")
     train(*arguments, folder=tmp_path / "roomy")
     run, sizes = TrialTask.run, []
@@ -149,12 +152,7 @@ def test_a_pack_that_runs_out_of_memory_is_split(train, tmp_path, monkeypatch):
             raise torch.OutOfMemoryError("CUDA out of memory")
         run(tasks, bench)
 
-    def launch_here(self, out, files, **settings):
-        assert not any(run_pack(file) for file in files)
-        return []
-
     monkeypatch.setattr(TrialTask, "run", cramped)
-    monkeypatch.setattr(App, "launch", launch_here)
     assert train(*arguments)[0] == 0
     assert sizes == [5, 2, 3, 1, 2]
     assert fingerprint(tmp_path) == fingerprint(tmp_path / "roomy")
@@ -191,14 +189,14 @@ def test_a_full_disk_gives_a_clear_error_and_no_corrupt_file(tmp_path):
         subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
-def test_a_build_without_kernels_for_the_card_names_the_remedy(monkeypatch):
-    def no_kernel(*shape, device):
-        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
-
-    monkeypatch.setattr(torch.cuda, "set_device", lambda device: None)
-    monkeypatch.setattr(torch, "ones", no_kernel)
-    with pytest.raises(OffrlError, match=r"no kernel image.*pip install.*cu126"):
-        devices.open_gpu(0)
+def test_only_a_build_without_kernels_for_the_card_is_blamed():
+    with pretend_gpu() as card:
+        card.lasting_error = "CUDA error: no kernel image is available for execution on the device"
+        with pytest.raises(OffrlError, match=r"no kernel image.*pip install.*cu126"):
+            devices.open_gpu(0)
+        card.lasting_error = "CUDA error: CUDA-capable device(s) is/are busy or unavailable"
+        with pytest.raises(devices.DeviceLost, match=f"GPU 0 of {platform.node()} failed.*busy"):
+            devices.open_gpu(0)
 
 
 @pytest.mark.parametrize("launcher", ["basic", "submitit_local"])
@@ -206,3 +204,29 @@ def test_failures_are_counted_under_hydras_other_launchers(train, launcher):
     code, output = train("algo.lr=0.001,1e38,2e38", "cluster.cores=1", f"hydra/launcher={launcher}")
     assert code == 1
     assert "1 done, 2 failed" in output
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("exit", "licence expired"), ("nan", "reward of nan")]
+)
+def test_a_simulators_fault_is_named(train, fault, cause):
+    code, output = train("env=gymnasium", "env.id=tests.toys:Lottery-v0", f"+env.fault={fault}")
+    assert code == 1
+    assert cause in output
+
+
+@pytest.mark.parametrize("how", ["ctrl-c twice", "the sweep alone is killed"])
+def test_a_hanging_simulator_does_not_outlive_its_sweep(tmp_path, how):
+    switches, arguments = switched(tmp_path)
+    (switches / "hang").touch()
+    sweep = start(tmp_path, *arguments)
+    wait_for((switches / "hanging").exists)
+    workers = psutil.Process(sweep.pid).children(recursive=True)
+    if how == "ctrl-c twice":
+        os.killpg(sweep.pid, signal.SIGINT)
+        wait_for(lambda: "Saving checkpoints" in sweep.stdout.readline())
+        os.killpg(sweep.pid, signal.SIGINT)
+    else:
+        sweep.kill()
+    sweep.communicate(timeout=60)
+    wait_for(lambda: not any(map(is_alive, (each.pid for each in workers))), 30)

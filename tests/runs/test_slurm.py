@@ -1,24 +1,39 @@
 """Sweeps through a real SLURM: `make test-slurm`."""
 
 import os
+import shlex
 import signal
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
 
 from offrl import archive
-from tests.helpers import fingerprint, results, start, switched, users_configs, wait_for
+from tests.helpers import (
+    ROOT,
+    command,
+    fingerprint,
+    results,
+    start,
+    switched,
+    users_configs,
+    wait_for,
+)
 from tests.runs.slurm_site import ARRAY_LIMIT, running_site
 
 pytestmark = pytest.mark.slurm
 
 
 @pytest.fixture(scope="module")
-def site():
-    with running_site() as running:
+def site(request):
+    with running_site(accounts=getattr(request, "param", False)) as running:
         yield running
+
+
+with_accounts = pytest.mark.parametrize("site", [True], indirect=True, ids=["accounts"])
+SMALL = ("cluster=slurm_v100", "cluster.cores=1", "cluster.memory_gb=4")
 
 
 @pytest.fixture
@@ -26,8 +41,7 @@ def submit(site, tmp_path):
     sweeps = []
 
     def run(*arguments):
-        small = ("cluster=slurm_v100", "cluster.cores=1", "cluster.memory_gb=4")
-        sweeps.append(start(tmp_path, *small, *arguments, env=site.environ))
+        sweeps.append(start(tmp_path, *SMALL, *arguments, env=site.environ))
         return sweeps[-1]
 
     yield run
@@ -66,6 +80,7 @@ def assert_saved_midway(folder):
     assert [0 < archive.read_info(file, "checkpoint")["step"] < 600 for file in files] == [True] * 2
 
 
+@pytest.mark.parametrize("site", [False, True], indirect=True)
 def test_the_site_listens_on_loopback_only(site):
     sockets = [
         each for daemon in site.daemons for each in psutil.Process(daemon.pid).net_connections()
@@ -111,20 +126,21 @@ def test_a_requeued_job_ends_with_the_same_weights(site, submit, slow_trials, tm
     assert fingerprint(tmp_path) == fingerprint(tmp_path / "undisturbed")
 
 
-def test_a_job_that_is_stopped_and_not_requeued_is_submitted_again(
-    site, submit, slow_trials, tmp_path
+@pytest.mark.parametrize("partition", ["graceful", "harsh"])
+def test_a_job_that_is_pre_empted_and_not_requeued_is_submitted_again(
+    site, submit, slow_trials, tmp_path, partition
 ):
     switches, arguments = slow_trials
-    before, sweep = set(site.jobs("all")), submit(*arguments)
+    before, sweep = set(site.jobs("all")), submit(*arguments, f"cluster.partition={partition}")
     wait_for_training(switches)
     (job,) = site.jobs("RUNNING")
-    site.run("scancel", "--signal=TERM", job)  # as at the start of a pre-emption's grace time
-    wait_for(lambda: job in site.jobs("FAILED"))
+    site.run("sbatch", "-p", "urgent", "--gres=gpu:v100:2", "-o", "/dev/null", "--wrap", "true")
+    wait_for(lambda: job in site.jobs("FAILED,PREEMPTED"))
     assert_saved_midway(tmp_path)
     (switches / "slow").unlink()
     output, code = finish(sweep)
     assert code == 0, output
-    assert len(set(site.jobs("all")) - before) == 2
+    assert len(set(site.jobs("all")) - before) == 3
     assert fingerprint(tmp_path) == fingerprint(tmp_path / "undisturbed")
 
 
@@ -192,3 +208,65 @@ def test_a_wrong_gres_name_is_reported(submit):
     assert code == 1
     assert "cluster.gres" in output
     assert "Traceback" not in output
+
+
+def test_a_sweep_started_inside_another_job(site, slow_trials, tmp_path):
+    switches, arguments = slow_trials
+    (switches / "slow").unlink()
+    line = shlex.join(
+        [sys.executable, str(ROOT / "train.py"), *command(tmp_path, *SMALL, *arguments)[1:]]
+    )
+    habits = "SQUEUE_PARTITION=closed SBATCH_JOB_NAME=mine SBATCH_PARTITION=closed"
+    outer = ["sbatch", "--wait", "--mem-per-cpu=500", "-o", tmp_path / "log", "--wrap"]
+    line = f"srun env {habits} {line} cluster.partition=main"
+    done = subprocess.run([*outer, line], env=site.environ, timeout=300)
+    assert done.returncode == 0, (tmp_path / "log").read_text()
+    assert fingerprint(tmp_path) == fingerprint(tmp_path / "undisturbed")
+
+
+def test_datasets_are_made_without_a_gpu_and_no_more_than_max_jobs_are_queued(site, submit):
+    sweep = submit("seed=range(3)", "cluster.pack_size=1", "cluster.max_jobs=2", "device=auto")
+    counts, gres = set(), {}
+    while sweep.poll() is None:
+        queue = site.run("squeue", "--noheader", "--array", "--format=%i,%b")
+        counts.add(len(queue))
+        gres |= dict(each.split(",") for each in queue)
+        time.sleep(0.2)
+    assert finish(sweep)[1] == 0
+    assert max(counts) == 2
+    assert ["v100" in each for each in gres.values()] == [True, False, True, True, True]
+
+
+@with_accounts
+def test_a_submit_limit_below_a_wave_and_a_rule_that_every_job_has_a_gpu(
+    site, submit, train, tmp_path
+):
+    rules = ["MaxSubmitJobsPerUser=2", "MinTRESPerJob=gres/gpu=1"]
+    site.run("sacctmgr", "-i", "modify", "qos", "normal", "set", *rules)
+    arguments = ["seed=range(5)", "cluster.pack_size=1"]
+    output, code = finish(submit(*arguments, "device=auto"))
+    assert code == 0, output
+    assert "limits submitted jobs" in output
+    train(*arguments, folder=tmp_path / "local")
+    assert fingerprint(tmp_path) == fingerprint(tmp_path / "local")
+    assert "cluster.max_jobs=2" in doctor(site, tmp_path, "device=cpu")
+
+
+def doctor(site, folder, *arguments):
+    line = [sys.executable, "-c", "from offrl.cli import main; main()", "doctor", *SMALL]
+    pipes = {"stdout": subprocess.PIPE, "text": True, "timeout": 200}
+    return subprocess.run([*line, *arguments], env=site.environ, cwd=folder, **pipes).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("cluster.gres=null", "ok    store  locks hold"),
+        ("device=auto", "sees none there"),  # this site's cards are not real
+        ("cluster.partition=brief", "Set cluster.minutes=30"),
+        ("cluster.partition=closed", "takes no jobs"),
+        ("cluster.gres=gpu:V100:1", "cluster.gres"),
+    ],
+)
+def test_doctor_at_a_site(site, tmp_path, arguments, said):
+    assert said in doctor(site, tmp_path, arguments)

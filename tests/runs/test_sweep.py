@@ -3,7 +3,6 @@
 import shutil
 
 import pandas as pd
-import pytest
 import yaml
 
 import offrl
@@ -122,25 +121,8 @@ def test_a_file_is_known_by_its_content_and_needs_no_simulator(train, tmp_path):
     assert "does not fit env=mountaincar" in train(*arguments, "env=mountaincar")[1]
 
 
-@pytest.mark.parametrize("pattern", ["dataset/*-replay-*/dataset.*", "behaviour/*/policies/1.*"])
-def test_a_damaged_cache_file_is_named_and_its_remedy_works(train, tmp_path, pattern):
-    train()
-    finished = fingerprint(tmp_path)
-    (file,) = (tmp_path / "store").glob(pattern)
-    file.write_bytes(file.read_bytes()[:-3] + b"xyz")
-    more = ("seed=0,1", "dataset=replay,expert")
-    code, output = train(*more)
-    assert code == 1
-    assert f"{file} is damaged" in output
-    folder = next(each for each in file.parents if each.parents[1].name == "store")
-    assert f"Delete the folder {folder} " in output
-    assert fingerprint(tmp_path) == finished
-    shutil.rmtree(folder)
-    assert train(*more)[0] == 0
-
-
 def test_the_report_needs_no_store(train, tmp_path):
     train()
     shutil.rmtree(tmp_path / "store")
     assert "1 done, 0 failed" in train()[1]
-    assert not list((tmp_path / "store").iterdir())
+    assert not list((tmp_path / "store").glob("*/*/*"))

@@ -15,6 +15,7 @@ from offrl.models.actors import CloningConfig, GaussianActor
 from offrl.models.dynamics import Dynamics, DynamicsConfig
 from offrl.models.networks import network
 from offrl.nn import Adam, Fixed, Gaussian, Members
+from offrl.nn.layers import weights_each
 from offrl.training import (
     Agent,
     Batch,
@@ -28,6 +29,7 @@ from offrl.training import (
     Widths,
     each,
 )
+from offrl.training.work import Work
 
 _STATIC_STD = 0.1
 
@@ -73,7 +75,14 @@ class BREMEN(Agent):
 
     def scratch_bytes(self) -> int:
         widths = sum(self.cfg.cloning.hidden) + self.spec.obs_dim + 4 * self.spec.num_actions
-        return 8 * 4 * self.rows * self.cfg.horizon * widths
+        return 4 * 4 * self.rows * self.cfg.horizon * widths
+
+    def uncaptured_work(self) -> Work:
+        # Eleven products with the Fisher matrix take about six passes through the actor each.
+        weights = weights_each(self.dynamics) / self.dynamics.count + 70 * weights_each(self.actor)
+        weights += (2 + 3 * self.cfg.value_steps) * weights_each(self.v)
+        arithmetic = 2 * weights * self.rows * self.cfg.horizon
+        return Work(0, 174 * self.cfg.horizon, arithmetic, 60 * self.scratch_bytes())
 
     def exploring(self, obs: Tensor) -> Gaussian:
         own, static = self.actor(obs), self.cfg.exploration["static"][..., None]

@@ -18,6 +18,7 @@ from offrl.data.termination import Termination
 from offrl.models.actors import SquashedActor
 from offrl.models.dynamics import Dynamics, DynamicsConfig
 from offrl.nn import Fixed, Members
+from offrl.nn.layers import weights_each
 from offrl.training import (
     Agent,
     Batch,
@@ -30,6 +31,7 @@ from offrl.training import (
     each,
 )
 from offrl.training.buffer import Buffer
+from offrl.training.work import Work
 
 _AT_ONCE = 2048  # rollouts, which bounds the memory
 
@@ -68,6 +70,10 @@ class MOPO(Agent):
 
     def scratch_bytes(self) -> int:
         return 3 * 4 * _AT_ONCE * self.dynamics.count * max(self.cfg.dynamics.hidden, default=1)
+
+    def uncaptured_work(self) -> Work:
+        steps = self.cfg.rollouts * self.cfg.horizon / self.cfg.rollout_every
+        return Work(arithmetic=2 * steps * weights_each(self.dynamics))
 
     @torch.no_grad()
     def refresh(self, data: Source) -> None:

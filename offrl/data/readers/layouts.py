@@ -56,6 +56,12 @@ def read_arrays(
             raise OffrlError(f"{path}, read as {source}'s layout: {error}") from None
         names["truncated" if mark == "timeouts" else "episode"] = [mark]
     notes = unused_note(list(arrays), names, "arrays")
+    ends = found["terminated"].ravel() != 0 if mark == "timeouts" else np.zeros(1, bool)
+    if (repeated := int((ends[1:] & ends[:-1]).sum())) > ends.sum() / 2:
+        notes.append(
+            f"'terminals' is set on runs of steps, as in AntMaze, which makes {repeated:,} "
+            "episodes of one step."
+        )
     if "discrete_action" in arrays and not (declared.space or declared.action_kind):
         discrete = arrays["discrete_action"]().all()
         declared = replace(declared, action_kind="discrete" if discrete else "continuous")

@@ -28,6 +28,7 @@ class Cluster(BaseModel):
     pack_size: PositiveInt | None
     checkpoint_minutes: PositiveFloat
     tf32: bool
+    precision: Literal["float32", "bfloat16", "float16"] = "float32"
     # SLURM only.
     partition: str | None = None
     account: str | None = None
@@ -36,9 +37,10 @@ class Cluster(BaseModel):
     constraint: str | None = None
     minutes: PositiveInt | None = None
     array_limit: PositiveInt | None = None
+    max_jobs: PositiveInt | None = None
 
 
-SLURM_ONLY = {name for name, field in Cluster.model_fields.items() if not field.is_required()}
+SLURM_ONLY = {name for name, field in Cluster.model_fields.items() if field.default is None}
 
 
 class Wandb(BaseModel):

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+import re
 from pathlib import Path
 
 import torch
@@ -30,6 +31,18 @@ def gpu_count(wanted: str) -> int:
     return count
 
 
+class DeviceLost(SystemExit):
+    """This process can no longer use its GPU. Only a new one may."""
+
+
+def _lost(index: int, error: Exception) -> DeviceLost:
+    return DeviceLost(f"GPU {index} of {node_name()} failed: {str(error).splitlines()[0]}")
+
+
+def node_name() -> str:
+    return os.environ.get("SLURMD_NODENAME") or platform.node()
+
+
 def open_gpu(index: int) -> torch.device:
     device = torch.device("cuda", index)
     try:
@@ -37,11 +50,22 @@ def open_gpu(index: int) -> torch.device:
         probe = torch.ones(2, 2, device=device)
         (probe @ probe).sum().item()
     except RuntimeError as error:
+        if not re.search("no kernel image|ARCH_MISMATCH|driver .* (old|insufficient)", str(error)):
+            raise _lost(index, error) from error
         raise OffrlError(
             f"torch {torch.__version__} cannot run on GPU {index}: {str(error).splitlines()[0]}. "
-            f"It needs a build with kernels for that card. {_V100_REMEDY}"
+            f"It needs a build for that card and its driver. {_V100_REMEDY}"
         ) from error
     return device
+
+
+def check_still_sound(device: torch.device) -> None:
+    """After an illegal access or a failed assertion, CUDA refuses all further work."""
+    if device.type == "cuda":
+        try:
+            torch.cuda.synchronize(device)
+        except RuntimeError as error:
+            raise _lost(device.index, error) from error
 
 
 def tune_cpu(threads: int) -> None:

@@ -1,30 +1,38 @@
 """Running one pack. Whatever goes wrong with one task, the others finish."""
 
 import gc
+import multiprocessing
+import os
 import sys
 import time
 import traceback
 from collections import defaultdict
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import torch
-from filelock import FileLock, Timeout
 
 from offrl.checks import check
 from offrl.errors import OffrlError, WriteError
-from offrl.files import PARTIAL, read_json, writing
+from offrl.files import PARTIAL, locked, read_json, writing
+from offrl.nn.products import precision
 from offrl.records.folder import OutFolder
-from offrl.runs.jobs.devices import gpu_count, open_gpu, tune_cpu
+from offrl.runs.jobs.devices import (
+    DeviceLost,
+    check_still_sound,
+    gpu_count,
+    node_name,
+    open_gpu,
+    tune_cpu,
+)
 from offrl.runs.jobs.jobfile import JobFile
 from offrl.runs.jobs.packfile import PackFile
 from offrl.runs.jobs.packing import split
-from offrl.runs.jobs.stopping import StopRequests
+from offrl.runs.jobs.stopping import StopRequests, working
 from offrl.runs.stages.stored import load_tasks
 from offrl.runs.stages.task import Task
-from offrl.runs.stages.trial import TrialTask
 from offrl.runs.stages.workbench import Places, Stopped, Workbench
-from offrl.runs.tracking import try_upload
 
 _POLL_SECONDS = 0.2
 
@@ -37,6 +45,20 @@ def run_pack(file: Path, by_hand: bool = False) -> str | None:
     sys.path += [each for each in pack.import_path if each not in sys.path]
     if by_hand:
         pack.site.local, pack.site.slurm = None, False
+    local = pack.site.local
+    if not local or not local.forks or local.sweep == os.getpid():
+        return _run(file, pack, by_hand)
+    # A CUDA context, and any lasting error in it, ends only with its process. This one has none.
+    with (
+        working,
+        suppress(BrokenProcessPool, DeviceLost),
+        ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool,
+    ):
+        return pool.submit(_run, file, pack, by_hand).result()
+    return None
+
+
+def _run(file: Path, pack: PackFile, by_hand: bool) -> str | None:
     job = _Job(JobFile(file), pack)
     try:
         with job.stop.listening(), writing(file), job.file.claimed():
@@ -46,6 +68,10 @@ def run_pack(file: Path, by_hand: bool = False) -> str | None:
             job.stop.leave_slurm_job()
         if by_hand:
             raise KeyboardInterrupt from None
+    except DeviceLost as lost:
+        # Its tasks are suspects only if they had begun.
+        job.file.report(phase="running" if job.in_hand else "waiting", fault=str(lost))
+        raise
     except OffrlError as error:
         with suppress(WriteError):
             job.file.report(phase="error", message=str(error))
@@ -61,7 +87,7 @@ class _Job:
         self.places = Places(OutFolder(pack.options.out), pack.options.store)
         self.stop = StopRequests()
         if self.local:
-            self.stop = StopRequests(self.local.scratch / "stop", self.local.sweep)
+            self.stop = StopRequests(self.local.scratch / "go", self.local.sweep)
         self.settled = self.in_hand = 0  # counts of tasks
         self.polled_at = self.reported_at = -float("inf")
 
@@ -79,10 +105,13 @@ class _Job:
             self.file.report(phase="running", progress=done / len(self.tasks))
 
     def run(self) -> None:
+        self.file.report(node=node_name(), process=os.getpid(), fault=None)
         self.check_in()
         tune_cpu(self.options.cluster.threads)
         with ExitStack() as held:
             held.callback(torch.set_flush_denormal, False)
+            held.callback(setattr, precision, "kind", torch.float32)
+            precision.kind = getattr(torch, self.options.cluster.precision)
             device = self._device(held)
             seconds = 60 * self.options.cluster.checkpoint_minutes
             self.bench = Workbench(
@@ -97,8 +126,6 @@ class _Job:
                         leftover.unlink()
             self._work(self.tasks)
             self.file.report(phase="finished", progress=1)
-            if isinstance(self.tasks[0], TrialTask):
-                try_upload(self.places.out, self.options.wandb, self.pack.own)
 
     def _device(self, held: ExitStack) -> torch.device:
         slot = 0
@@ -109,16 +136,14 @@ class _Job:
             return torch.device("cpu")
         device = open_gpu(slot)
         torch.backends.cuda.matmul.allow_tf32 = self.options.cluster.tf32
-        held.callback(torch.cuda.empty_cache)
-        held.callback(gc.collect)
         return device
 
     def _lock(self, held: ExitStack, paths: list[Path]) -> int:
         """Wait for any one of the locks, and say which it is."""
         while True:
             for index, path in enumerate(paths):
-                with suppress(Timeout):
-                    held.enter_context(FileLock(path, blocking=False))
+                with suppress(TimeoutError):
+                    held.enter_context(locked(path, seconds=0))
                     return index
             time.sleep(_POLL_SECONDS)
             self.check_in()
@@ -142,12 +167,15 @@ class _Job:
                 type(tasks[0]).run(tasks, self.bench)
         except WriteError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # a simulator may call sys.exit
             name = "" if isinstance(error, OffrlError) else f"{type(error).__name__}: "
             message, trace = f"{name}{error}", traceback.format_exc()
         else:
+            for task in (each for each in tasks if not self.places.out.failure(each.id).exists()):
+                self.places.redo(task).unlink(missing_ok=True)
             self.settled += len(tasks)
             return
+        check_still_sound(self.bench.device)
         gc.collect()  # outside the handler, where the traceback no longer holds the tensors
         if len(tasks) == 1:
             self.places.out.record_failure(tasks[0].id, message, trace)

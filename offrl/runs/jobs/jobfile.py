@@ -6,9 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
-
-from offrl.files import read_json, write_json
+from offrl.files import is_locked, locked, read_json, write_json
 from offrl.records.folder import OutFolder
 
 Phase = Literal["waiting", "running", "stopped", "finished", "error"]
@@ -20,7 +18,10 @@ class JobState:
     progress: float
     tasks: list[str]
     slurm: list[Any] = field(default_factory=list)  # the name of its array, and its index
-    message: str | None = None
+    message: str | None = None  # why the whole sweep cannot go on
+    fault: str | None = None  # of its GPU
+    node: str | None = None
+    process: int | None = None
 
 
 @dataclass(frozen=True)
@@ -47,18 +48,11 @@ class JobFile:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        with FileLock(self.pack.with_suffix(".lock")):
+        with locked(self.pack.with_suffix(".lock")):
             yield
 
     def is_claimed(self) -> bool:
-        """The system drops a lock when its process dies, so this cannot go stale."""
-        if not (lock := self.pack.with_suffix(".lock")).exists():
-            return False
-        try:
-            with FileLock(lock, blocking=False):
-                return False
-        except Timeout:
-            return True
+        return is_locked(self.pack.with_suffix(".lock"))
 
     def remove(self) -> None:
         for suffix in (".state", ".json", ".lock"):

@@ -2,12 +2,17 @@
 
 import threading
 from collections.abc import Callable
+from typing import Literal
 
 from offrl.records.folder import OutFolder
 from offrl.runs.config.app import App
 from offrl.runs.jobs.jobfile import JobFile
 from offrl.runs.jobs.packfile import Site
 from offrl.runs.jobs.packing import Capacity
+
+# Why a job left tasks unfinished: it was not let in, it was ended on purpose, something outside
+# it got in the way, or its own tasks may have killed it.
+Ending = Literal["refused", "cancelled", "accident", "death"]
 
 
 class Launcher:
@@ -19,28 +24,33 @@ class Launcher:
         self.app, self.options = app, app.options
         self.workers_for: list[str] = []  # the code from outside, of which a worker keeps its copy
         self.errors: list[str] = []  # why whole jobs could not start or go on
+        self.with_gpu = False  # in the present wave
 
     @property
     def poll_seconds(self) -> float:
         return 0.1
 
+    def begin_wave(self, out: OutFolder, wants_gpu: bool) -> list[JobFile]:
+        """Gives the jobs of an earlier command that are still queued or running."""
+        self.with_gpu = wants_gpu and self.capacity.gpu_bytes is not None
+        return []
+
     def site(self, jobs_at_once: int) -> Site:
         raise NotImplementedError
 
-    def adopt(self, out: OutFolder) -> list[JobFile]:
-        """Jobs of an earlier command that are still queued or running."""
-        return []
+    def room(self, live: int) -> int:
+        """How many jobs may be submitted now, beside so many."""
+        raise NotImplementedError
 
     def submit(self, jobs: list[JobFile], suspects: list[JobFile]) -> None:
         """`suspects` hold tasks of a job that died."""
         raise NotImplementedError
 
-    def busy(self, jobs: list[JobFile]) -> bool:
+    def over(self, jobs: list[JobFile]) -> list[JobFile]:
         raise NotImplementedError
 
-    def retry(self, job: JobFile) -> bool:
-        """Whether an unfinished job was cut short by an accident, rather than on purpose."""
-        raise NotImplementedError
+    def ending(self, job: JobFile) -> Ending:
+        return "death" if job.state().phase == "running" else "accident"
 
     def cancel(self, jobs: list[JobFile]) -> None:
         """Tell the jobs to checkpoint and stop."""

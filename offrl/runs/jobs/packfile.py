@@ -14,6 +14,7 @@ class Neighbours(BaseModel):
     sweep: int  # the process that waits for them
     scratch: Path
     slots: int
+    forks: bool = False  # whether each pack gets a new process
 
 
 class Site(BaseModel):

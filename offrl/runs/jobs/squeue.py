@@ -24,13 +24,17 @@ class Entry(NamedTuple):
     def stuck(self) -> bool:
         """Whether it waits for something that time alone will not bring."""
         return self.state == "PENDING" and bool(
-            re.search("^Partition|Held|held|Invalid|PerJob|BadCon", self.reason)
+            re.search("^Partition|Held|held|Invalid|PerJob|BadCon|MinGRES", self.reason)
         )
 
 
 def slurm(*command: str) -> str:
+    # These would hide our jobs from the answer, or spare them.
+    environ = {k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SCANCEL_"))}
     try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+        done = subprocess.run(
+            command, capture_output=True, text=True, timeout=120, check=True, env=environ
+        )
     except FileNotFoundError as error:
         raise OffrlError(
             f"There is no {command[0]} here. Run this on the cluster's login node, or use "

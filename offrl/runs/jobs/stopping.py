@@ -13,21 +13,22 @@ from typing import Any
 import psutil
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR2)
-_working = threading.Lock()
+_GRACE_SECONDS = 10  # for an orphan to save
+working = threading.RLock()
 
 
 class StopRequests:
-    """Signals, the sweep's stop file, and the death of the sweep that owns a local worker."""
+    """Signals, the removal of the sweep's `go_file`, and the death of that sweep."""
 
-    def __init__(self, stop_file: Path | None = None, sweep: int | None = None) -> None:
-        self._stop_file = stop_file
+    def __init__(self, go_file: Path | None = None, sweep: int | None = None) -> None:
+        self._go_file = go_file
         self._sweep = sweep
         self._signals: set[int] = set()
         self._previous: dict[int, Any] = {}
 
     def made(self) -> bool:
-        orphaned = self._sweep is not None and not _alive(self._sweep)
-        return bool(self._signals or orphaned or (self._stop_file and self._stop_file.exists()))
+        orphaned = self._sweep is not None and not is_alive(self._sweep)
+        return bool(self._signals or orphaned or (self._go_file and not self._go_file.exists()))
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -37,7 +38,7 @@ class StopRequests:
                     number, lambda got, _: self._signals.add(got)
                 )
         try:
-            with _working:
+            with working:
                 yield
         finally:
             for each, handler in self._previous.items():
@@ -53,20 +54,28 @@ class StopRequests:
         raise SystemExit(143)
 
 
-def _alive(process: int) -> bool:
+def is_alive(process: int) -> bool:
     try:
         return psutil.Process(process).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
 
 
-def exit_when_orphaned(parent: int, code: object) -> None:
+def kill_tree(process: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        root = psutil.Process(process)
+        for each in [*root.children(recursive=True), root]:
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
+
+
+def exit_when_orphaned(parent: int, purpose: object) -> None:
     """A worker would otherwise outlive a killed sweep by minutes."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
-        with _working:
-            os._exit(1)
+        working.acquire(timeout=_GRACE_SECONDS)  # its simulator may hang
+        kill_tree(os.getpid())
 
     threading.Thread(target=watch, daemon=True).start()

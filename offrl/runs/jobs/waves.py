@@ -32,33 +32,61 @@ class Wave:
     def __init__(self, tasks: list[Task], launcher: Launcher, places: Places) -> None:
         self.tasks = {task.id: task for task in tasks}
         self.launcher, self.places = launcher, places
-        self.plural = STAGES[tasks[0].stage]
-        self.jobs: list[JobFile] = []
-        self.deaths: dict[str, int] = {}  # of jobs that held only this task
+        self.plural, self.uses_gpu = STAGES[tasks[0].stage], any(task.uses_gpu for task in tasks)
+        self.waiting: list[Pack] = []  # not yet submitted
+        self.jobs: dict[JobFile, int] = {}  # with how many tasks each has to do
+        self.suspects: set[Task] = set()  # they were in a job that died
+        self.deaths: Counter[Task] = Counter()  # of jobs that held only this task
         self.stalls: Counter[Any] = Counter()  # how often a pack has ended at each point
-        self.abandoned = 0
+        self.settled = 0  # by jobs that are over
+        self.cancelled, self.fault = False, ""
 
     def run(self) -> None:
-        adopted = [job for job in self.launcher.adopt(self.places.out) if self._unsettled(job)]
-        taken = {task for job in adopted for task in self._unsettled(job)}
-        packs = cut(
-            [task for task in self.tasks.values() if task not in taken], self.launcher.capacity
-        )
-        suspects: list[Pack] = []
+        earlier = self.launcher.begin_wave(self.places.out, self.uses_gpu)
+        adopted = {job: left for job in earlier if (left := self._unsettled(job))}
+        taken = {task for left in adopted.values() for task in left}
+        self.jobs = {job: len(left) for job, left in adopted.items()}
+        own = [task for task in self.tasks.values() if task not in taken]
+        self.waiting = cut(own, self.launcher.capacity)
         with self._progress_bar() as bar, _interrupts() as interrupted:
-            while packs or suspects or adopted:
-                count = len(packs) + len(suspects)
-                fresh = [[self._freeze(pack, count) for pack in each] for each in (packs, suspects)]
-                self.jobs = [*adopted, *fresh[0], *fresh[1]]
-                self.launcher.submit(*fresh)
-                self._wait(bar, interrupted)
-                adopted, (packs, suspects) = [], self._review()
-        if self.abandoned:
+            told = False
+            while self._go_on(bool(interrupted)):
+                if interrupted and not told:
+                    bar.write(
+                        "Saving checkpoints. Press Ctrl-C again to leave at once.", sys.stderr
+                    )
+                    told = True
+                if told:
+                    self.launcher.cancel([*self.jobs])
+                # Reading many jobs' states takes time from them where they share this machine.
+                wake = time.monotonic() + max(self.launcher.poll_seconds, 0.01 * len(self.jobs))
+                while time.monotonic() < wake and (told or not interrupted):
+                    time.sleep(0.05)
+                self._review(self.launcher.over([*self.jobs]))
+                under_way = sum(size * job.state().progress for job, size in self.jobs.items())
+                bar.update(max(0, min(self.settled + under_way, len(self.tasks)) - bar.n))
+        if interrupted:
+            raise KeyboardInterrupt
+        if self.launcher.errors:
+            raise OffrlError(f"{self.fault}{self.launcher.errors[0]}")
+        if left_over := sum(not self.places.settled(task) for task in self.tasks.values()):
             raise OffrlError(
-                f"{self.abandoned} {self.plural} were left unfinished by jobs that were "
-                f"cancelled or could not start. Any logs are in {self.places.out.jobs}. "
+                f"{left_over} {self.plural} were left unfinished by jobs that were cancelled or "
+                f"could not start. {self.fault}Any logs are in {self.places.out.jobs}. "
                 "Repeat the command to carry on."
             )
+
+    def _go_on(self, interrupted: bool) -> bool:
+        """Submit what there is room for, and say whether anything is left to wait for."""
+        if interrupted or self.cancelled or self.launcher.errors:
+            self.waiting = []
+        if packs := self.waiting[: self.launcher.room(len(self.jobs))]:
+            del self.waiting[: len(packs)]
+            fresh = {self._freeze(pack, len(packs)): pack for pack in packs}
+            self.jobs |= {job: len(pack) for job, pack in fresh.items()}
+            suspects = [job for job, pack in fresh.items() if pack[0] in self.suspects]
+            self.launcher.submit([job for job in fresh if job not in suspects], suspects)
+        return bool(self.jobs or self.waiting)
 
     def _unsettled(self, job: JobFile) -> Pack:
         tasks = [self.tasks[name] for name in job.state().tasks if name in self.tasks]
@@ -66,8 +94,12 @@ class Wave:
 
     def _freeze(self, pack: Pack, jobs_at_once: int) -> JobFile:
         job = JobFile(self.places.out.jobs / f"{pack[0].stage}-{uuid.uuid4().hex[:8]}.json")
+        # Without a GPU of its own, a job might find and take somebody else's.
+        device = self.launcher.options.device if self.launcher.with_gpu and self.uses_gpu else "cpu"
         content = PackFile(
-            options=self.launcher.options.model_copy(update={"store": self.places.store}),
+            options=self.launcher.options.model_copy(
+                update={"store": self.places.store, "device": device}
+            ),
             site=self.launcher.site(jobs_at_once),
             import_path=[str(Path(each).resolve()) for each in sys.path],
             tasks=dump_tasks(pack),
@@ -87,64 +119,43 @@ class Wave:
             mininterval=0.5 if sys.stderr.isatty() else 60,
         )
 
-    def _wait(self, bar: tqdm, interrupted: list[int]) -> None:
-        elsewhere = len(self.tasks) - sum(len(self._unsettled(job)) for job in self.jobs)
-        shares = {job: len(self._unsettled(job)) for job in self.jobs}
-        cancelled = False
-        while True:
-            busy = self.launcher.busy(self.jobs)
-            done = elsewhere + sum(size * job.state().progress for job, size in shares.items())
-            bar.update(max(0, min(done, len(self.tasks)) - bar.n))
-            if not busy:
-                break
-            if interrupted and not cancelled:
-                bar.write("Saving checkpoints. Press Ctrl-C again to leave at once.", sys.stderr)
-                cancelled = True
-            if cancelled:
-                self.launcher.cancel(self.jobs)
-            # Reading many jobs' states takes time from them where they share this machine.
-            wake = time.monotonic() + max(self.launcher.poll_seconds, 0.01 * len(self.jobs))
-            while time.monotonic() < wake and (cancelled or not interrupted):
-                time.sleep(0.1)
-        if interrupted:
-            for job in self.jobs:
-                job.remove()
-            raise KeyboardInterrupt
-
-    def _review(self) -> tuple[list[Pack], list[Pack]]:
-        """The packs to run again whole, and the halves of those whose job died."""
-        messages = [job.state().message for job in self.jobs]
-        if errors := [*filter(None, messages), *self.launcher.errors]:
-            raise OffrlError(errors[0])
-        again, suspects = [], []
+    def _review(self, over: list[JobFile]) -> None:
+        """Queue again what these jobs left: whole, or in halves if its job died."""
+        endings = {job: self.launcher.ending(job) for job in over}
         # One worker's death keeps the others' packs from starting, through no fault of theirs.
-        died = any(job.state().phase == "running" for job in self.jobs)
-        for job in self.jobs:
-            if left := self._unsettled(job):
-                point = (len(left), left[0].id, self.places.position(left[0]))
-                self.stalls[point] += not died
-                if not self.launcher.retry(job) or self.stalls[point] >= _ATTEMPTS:
-                    self.abandoned += len(left)
-                    continue
-                if job.state().phase == "running":
-                    suspects += self._after_death(left)
-                else:
-                    again.append(left)
+        died = "death" in endings.values()
+        again: list[Pack] = []
+        for job, ending in endings.items():
+            state, left = job.state(), self._unsettled(job)
+            self.settled += self.jobs.pop(job) - len(left)
+            self.launcher.errors += filter(None, [state.message])
+            self.fault = f"{state.fault}. " if state.fault else self.fault
             job.remove()
-        return again, suspects
+            if not left:
+                continue
+            point = (len(left), left[0].id, self.places.position(left[0]))
+            self.stalls[point] += ending == "accident" and not died
+            self.cancelled |= ending == "cancelled"
+            if ending == "death":
+                again += self._after_death(left, state.fault)
+            elif self.stalls[point] < _ATTEMPTS:
+                again.append(left)
+        self.waiting[:0] = again
 
-    def _after_death(self, pack: Pack) -> list[Pack]:
+    def _after_death(self, pack: Pack, fault: str | None) -> list[Pack]:
+        self.suspects |= {*pack}
         if len(pack) > 1 and pack[0].trains:
             return split(pack, 2)
         first, *rest = pack
-        self.deaths[first.id] = self.deaths.get(first.id, 0) + 1
-        if self.deaths[first.id] < 2:
+        self.deaths[first] += 1
+        if self.deaths[first] < 2:
             return [pack]
-        self.places.out.record_failure(
-            first.id,
+        unexplained = (
             "Its job was killed twice without an error. Most likely memory ran out, or the "
-            "simulator crashed.",
+            "simulator crashed."
         )
+        self.places.out.record_failure(first.id, fault or unexplained)
+        self.settled += 1
         return [rest] if rest else []
 
 

@@ -8,4 +8,5 @@ STAGES = {
     "trial": "trials",
     "play": "rescored trials",
     "estimate": "estimates",
+    "checkup": "checkup",
 }

@@ -29,22 +29,24 @@ from offrl.envs.simulators import Simulators
 from offrl.envs.workers import open_simulators
 from offrl.errors import OffrlError
 from offrl.evaluate.online import online_returns
-from offrl.files import content_hash, write_json
+from offrl.files import content_hash, read_json, write_json
 from offrl.nn import Members
 from offrl.policy.file import load_agent, save_policy
 from offrl.policy.imported import import_actor
 from offrl.runs.config.trial import TrialConfig
 from offrl.runs.stages.task import Cost, Env, Named, Note, Task
-from offrl.runs.stages.workbench import Workbench
+from offrl.runs.stages.workbench import Places, Workbench
 from offrl.training import Agent
 from offrl.training.buffer import Buffer
 from offrl.training.footprint import footprint
 from offrl.training.loop import evaluation_marks
 from offrl.training.scaling import fit_scales
 from offrl.training.settings import checked, stack
+from offrl.training.work import Work
 
 _PROBE_STEPS = 1000  # at least; random steps that give the scales
 _KEPT_POLICIES = 13
+_ACTING = Work(eager_calls=60)  # at each online step, beside the update
 
 
 class BehaviourTask(Task):
@@ -62,12 +64,17 @@ class BehaviourTask(Task):
     def outputs(self) -> Sequence[str]:
         return REPLAY, SUMMARY
 
+    def files(self, places: Places) -> list[Path]:
+        folder = self.folder(places)
+        kept = BehaviourSummary(**read_json(folder / SUMMARY)).kept
+        return [*places.outputs(self), *(policy_file(folder, index) for index in kept)]
+
     def simulator(self) -> Environment:
         return self.env
 
     def cost(self) -> Cost:
         log = self.steps * self.env.transition_bytes
-        return Cost(disk=log, device=1, host=2 * log, steps=self.steps)
+        return Cost(disk=log, device=1, host=2 * log)
 
     def _open(self, count: int, bench: Workbench) -> closing[Simulators]:
         return closing(open_simulators(self.env, bench.cores, count * min(ROUND, self.episodes)))
@@ -81,8 +88,7 @@ class BehaviourTask(Task):
         (folder / SUMMARY).unlink(missing_ok=True)  # it must never pair with another run's log
         save_dataset(log, folder / REPLAY)
         write_json(folder / SUMMARY, curve.model_dump(exclude_none=True))
-        used = {each for level in curve.levels.values() for part in level.values() for each in part}
-        for index in set(range(len(curve.returns))) - used - {curve.expert}:
+        for index in set(range(len(curve.returns))) - curve.kept:
             policy_file(folder, index).unlink(missing_ok=True)
 
 
@@ -123,7 +129,8 @@ class OnlineTask(BehaviourTask):
         network = footprint(online.agent, self.learner.values, self.env.spec)
         buffer = 2 * log * min(online.buffer, self.steps) // self.steps
         disk = log + _KEPT_POLICIES * network.product
-        return Cost(disk, network.total + buffer, 2 * log, steps=self.steps)
+        work = network.work.plus(_ACTING).times(self.steps)
+        return Cost(disk, network.total + buffer, 2 * log, work=work)
 
     @classmethod
     def run(cls, tasks: Sequence[Self], bench: Workbench) -> None:
@@ -170,6 +177,8 @@ class OnlineTask(BehaviourTask):
 
 class SuppliedTask(BehaviourTask):
     """There is no training log, so a user's policies and a random one take turns to make one."""
+
+    uses_gpu = False
 
     supplied: list[str]  # the hashes of the files
     paths: Note[list[Path]]

@@ -24,12 +24,13 @@ from offrl.training.settings import checked, declared, stack
 
 class DatasetTask(Task):
     stage = "dataset"
-    trains = False
+    trains = uses_gpu = False
 
     counter: Counter
     test_set: Note[bool]
     bytes: Note[int]
     has_probs: Note[bool]
+    date: Note[str | None] = None  # on which a user's log was last changed
 
     def outputs(self) -> Sequence[str]:
         return ("dataset.safetensors", "test.safetensors")[: 1 + self.test_set]

@@ -110,6 +110,10 @@ class EstimateTask(OnDataset):
     def outputs(self) -> Sequence[str]:
         return ("estimate.json",)
 
+    def files(self, places: Places) -> list[Path]:
+        clone = [] if self.trial else [places.out.policy(self.candidate.trial)]
+        return [*places.outputs(self), *clone]
+
     def pack_key(self) -> Any:
         # Candidates of any algorithm share a pack, since they are only asked for their actions.
         shared = [self.dataset, *self.others.values()]
@@ -121,7 +125,8 @@ class EstimateTask(OnDataset):
         answered //= 1 if self.method.rolls_out else 10
         answered *= self.method.asks_about_the_log
         device = self.method.bytes_each(spec) + answered
-        return Cost(4096, device, 2 * answered, shared={self.dataset.id: size})
+        work = self.method.work_each(spec, self.discount)
+        return Cost(4096, device, 2 * answered, {self.dataset.id: size}, work)
 
     def problem(self, bench: Workbench, pack: Sequence[Self] = ()) -> Problem:
         def train(run: Any) -> None:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -62,6 +63,7 @@ class LogTask(DatasetTask):
             paths=paths,
             format=dataset.provenance["format"],
             horizon=horizon(dataset),
+            date=_date(paths[0]),
             test_set=len(paths) > 1,
             bytes=dataset.observations.nbytes + dataset.actions.nbytes + 14 * len(dataset),
             has_probs=logs[-1].dataset.action_probs is not None,
@@ -114,6 +116,11 @@ def _read(paths: list[list[Path]], options: ReadOptions, env: Environment | None
             raise OffrlError(f"{path[0]} has other observations or actions than {paths[0][0]}.")
         logs.append(replace(test, dataset=recoded(test.dataset, train)))
     return logs
+
+
+def _date(paths: list[Path]) -> str:
+    changed = max(file.stat().st_mtime for file in source_files(paths))
+    return datetime.fromtimestamp(changed).isoformat(" ", "milliseconds")
 
 
 def _hash(paths: list[list[Path]], expected: str | None = None) -> str:

@@ -113,7 +113,8 @@ class LearningTask(OnDataset):
     def cost(self) -> Cost:
         network = footprint(self.kind, self.learner.values, self.spec)
         shared = {self.dataset.id: self.dataset.bytes}
-        return Cost(network.product, network.total, shared=shared, steps=self.steps)
+        work = network.work.times(self.steps)
+        return Cost(network.product, network.total, shared=shared, work=work)
 
 
 class ModelTask(LearningTask):

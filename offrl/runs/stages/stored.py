@@ -1,12 +1,15 @@
 """Tasks as JSON, for the jobs that run them and for later commands."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
-from offrl.checks import Tree
-from offrl.files import write_json
+from offrl.checks import Tree, listed
+from offrl.files import digest, read_json, write_json
 from offrl.records.folder import OutFolder, read_record
 from offrl.runs.stages.behaviour import OnlineTask, SuppliedTask
+from offrl.runs.stages.checkup import CheckupTask
 from offrl.runs.stages.dataset import SchemeTask
 from offrl.runs.stages.estimate import EstimateTask
 from offrl.runs.stages.log import LogTask
@@ -15,6 +18,7 @@ from offrl.runs.stages.task import Task
 from offrl.runs.stages.trial import PlayTask, TrialTask
 
 _VERSION = 2
+_LEVELS = 3  # of folders above `out`, from which a moved file is sought
 _CLASSES = (
     OnlineTask,
     SuppliedTask,
@@ -24,6 +28,7 @@ _CLASSES = (
     TrialTask,
     PlayTask,
     EstimateTask,
+    CheckupTask,
 )
 _KINDS: dict[str, type[Task]] = {kind.__name__: kind for kind in _CLASSES}
 
@@ -51,16 +56,56 @@ def record_trials(plan: Path, trials: Sequence[TrialTask], store: Path) -> None:
     write_json(plan.with_suffix(".tasks"), content)
 
 
-def finished_trials(out: OutFolder) -> tuple[list[TrialTask], Path | None]:
-    """Those of every command in the folder, and the latest command's store."""
-    table: dict[str, Tree] = {}
-    store = None
+def _plans(out: OutFolder) -> Iterator[Tree]:
+    """The latest last."""
     for file in sorted(out.plans.glob("*.tasks"), key=lambda file: file.stat().st_mtime):
         plan = read_record(file, _VERSION)
-        table |= plan["tasks"] if plan["version"] > 1 else _from_version_1(plan["tasks"], {})
-        store = Path(plan["store"])
+        yield plan if plan["version"] > 1 else plan | {"tasks": _from_version_1(plan["tasks"], {})}
+
+
+def record_needs(out: OutFolder, tasks: Iterable[Task]) -> None:
+    """The ids of all that these tasks stand on, for `offrl clean`."""
+    needs: set[str] = set()
+    level = set(tasks)
+    while level := {
+        each for task in level for each in task.referred.values() if each.id not in needs
+    }:
+        needs |= {task.id for task in level}
+    write_json(out.plans / f"{digest(sorted(needs))}.needs", sorted(needs))
+
+
+def recorded_needs(out: OutFolder) -> set[str]:
+    """With the names of the logs that its trials read."""
+    needs = {name for file in out.plans.glob("*.needs") for name in read_json(file)}
+    for plan in _plans(out):
+        logs = (each["paths"] for each in plan["tasks"].values() if each["kind"] == "LogTask")
+        needs |= {Path(file).name for paths in logs for each in paths for file in listed(each)}
+        needs |= plan["tasks"].keys()
+    return needs
+
+
+def finished_trials(out: OutFolder) -> tuple[list[TrialTask], Path | None]:
+    """Those with a result, of every command in the folder, and the latest command's store."""
+    table: dict[str, Tree] = {}
+    store = None
+    for plan in _plans(out):
+        table |= plan["tasks"]
+        store = _after_a_move(plan["store"], out)
+    for fields in (each for each in table.values() if "paths" in each):
+        fields["paths"] = _after_a_move(fields["paths"], out)
     trials = (task for task in load_tasks(table).values() if isinstance(task, TrialTask))
-    return [trial for trial in trials if out.status(trial.id) == "done"], store
+    return [trial for trial in trials if (out.trial(trial.id) / "result.json").exists()], store
+
+
+def _after_a_move(stored: Any, out: OutFolder) -> Any:
+    """Where paths are now, if a folder that held both them and `out` has been moved."""
+    if isinstance(stored, list):
+        return [_after_a_move(each, out) for each in stored]
+    path = Path(stored)
+    tails = (Path(*path.parts[first:]) for first in range(1, len(path.parts)))
+    near = [out.path, *out.path.parents[:_LEVELS]]
+    options = chain([path], (folder / tail for tail in tails for folder in near))
+    return next((each for each in options if each.exists()), path)
 
 
 def _from_version_1(tasks: Iterable[Tree], table: dict[str, Tree]) -> dict[str, Tree]:

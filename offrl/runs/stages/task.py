@@ -14,6 +14,7 @@ from offrl.envs.environment import Environment
 from offrl.files import digest
 from offrl.plugins import Registry, source_digest, target_of
 from offrl.training.settings import essential
+from offrl.training.work import Work
 
 if TYPE_CHECKING:
     from offrl.runs.stages.workbench import Places, Workbench
@@ -72,7 +73,7 @@ class Cost:
     device: int = 0
     host: int = 0
     shared: dict[str, int] = field(default_factory=dict)  # on the device once a pack, by name
-    steps: int = 1  # how long it takes, for its size
+    work: Work | None = None  # of its training
 
 
 class Task(BaseModel):
@@ -84,6 +85,7 @@ class Task(BaseModel):
     # Raise it when a change to the code changes results, so that old ones are not reused.
     recipe: ClassVar[int] = 1
     trains: ClassVar[bool] = True  # if not, a pack's tasks run in turn, and it is never split
+    uses_gpu: ClassVar[bool] = True
 
     @property
     def name(self) -> str:
@@ -143,6 +145,10 @@ class Task(BaseModel):
     def outputs(self) -> Sequence[str]:
         """The files whose presence says that it is finished."""
         raise NotImplementedError
+
+    def files(self, places: "Places") -> list[Path]:
+        """All that it leaves, once its outputs are there."""
+        return places.outputs(self)
 
     def pack_key(self) -> Any:
         """Tasks with equal keys can share a pack."""

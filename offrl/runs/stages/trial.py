@@ -78,6 +78,15 @@ class TrialTask(LearningTask):
     def outputs(self) -> Sequence[str]:
         return ("result.json",)
 
+    def files(self, places: Places) -> list[Path]:
+        policies = (places.out.policy(self.id, step) for step in [None, *self.snapshots])
+        tables = ["config.yaml", "metrics.csv", *["returns.csv"] * bool(self.env)]
+        return [*places.outputs(self), *policies, *(self.folder(places) / each for each in tables)]
+
+    def describe_dataset(self, places: Places) -> None:
+        if not (file := places.out.dataset(self.dataset.id)).exists():
+            write_json(file, describe(self.dataset.open(places)[0], self.env))
+
     def cost(self) -> Cost:
         cost, evaluation = super().cost(), self.evaluation
         curves = evaluation.points * (150 + 25 * evaluation.episodes)
@@ -128,15 +137,15 @@ class TrialTask(LearningTask):
             stored = [task.others[model.key] for task in tasks]
             load_models(getattr(run.learner, model.attribute), stored, bench.places)
         with first._open(len(tasks), bench) as simulators:
-            for member, task in bench.train(run, tasks):
+            for member, task in bench.train(run, tasks, shown=True):
                 save(member, None)
-                data, dataset = parts[member].whole, task.dataset.id
-                if not out.dataset(dataset).exists():
-                    write_json(out.dataset(dataset), describe(data, task.env))
+                task.describe_dataset(bench.places)
                 result = TrialResult(
-                    version=RESULTS_VERSION, device=bench.device.type, dataset_id=dataset
+                    version=RESULTS_VERSION, device=bench.device.type, dataset_id=task.dataset.id
                 )
-                result.update(data.measures)
+                result.update(parts[member].whole.measures)
+                if bench.device.type == "cuda":
+                    result["captured"] = run.captured
                 write_result(
                     out.trial(task.id), task.config, result, task.marks, run.curves(member)
                 )

@@ -1,8 +1,7 @@
 """What a job lends to its tasks: their folders, a device, cores, checkpoints and a way to stop."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -10,11 +9,13 @@ from typing import TypeVar
 import torch
 
 from offrl import archive
-from offrl.records.folder import OutFolder
+from offrl.records.folder import REDO, OutFolder
+from offrl.records.live import live_file, write_live
 from offrl.runs.stages.task import Task
 from offrl.training.loop import Run
 
 T = TypeVar("T", bound=Task)
+_LIVE_SECONDS = 10
 
 
 class Stopped(BaseException):
@@ -41,8 +42,11 @@ class Places:
         info = archive.read_info(file, "checkpoint")
         return info["step"], info["recorded"]
 
+    def redo(self, task: Task) -> Path:
+        return task.folder(self) / REDO
+
     def done(self, task: Task) -> bool:
-        return all(path.exists() for path in self.outputs(task))
+        return all(path.exists() for path in self.outputs(task)) and not self.redo(task).exists()
 
     def settled(self, task: Task) -> bool:
         return self.done(task) or self.out.failure(task.id).exists()
@@ -56,25 +60,6 @@ class Places:
                 self.out.record_failure(task.id, origin + cause, trace.strip())
                 return True
         return False
-
-    def needed(self, goals: Iterable[Task]) -> tuple[list[Task], list[Task]]:
-        """The tasks left to do, inputs first, and the finished ones that they or the goals are."""
-        missing: dict[str, Task] = {}
-        done: dict[str, Task] = {}
-
-        def visit(task: Task) -> None:
-            if task.id in missing or task.id in done:
-                return
-            if self.done(task):
-                done[task.id] = task
-                return
-            for each in task.inputs.values():
-                visit(each)
-            missing[task.id] = task
-
-        for goal in goals:
-            visit(goal)
-        return list(missing.values()), list(done.values())
 
 
 class Workbench:
@@ -98,14 +83,26 @@ class Workbench:
         if self._training and time.monotonic() - self._saved_at > self._checkpoint_seconds:
             self._save(*self._training)
 
-    def train(self, run: Run, tasks: Sequence[T]) -> Iterator[tuple[int, T]]:
-        """Train from the tasks' checkpoints to the end, then yield the healthy members."""
+    def train(self, run: Run, tasks: Sequence[T], shown: bool = False) -> Iterator[tuple[int, T]]:
+        """Train from the tasks' checkpoints to the end, then yield the healthy members.
+
+        Curves that are `shown` can be read while they grow.
+        """
+        written, written_at = 0, time.monotonic()
+
+        def watch() -> None:
+            nonlocal written, written_at
+            self.watch()
+            if len(run.history) > written and time.monotonic() - written_at > _LIVE_SECONDS:
+                write_live(self.places.out, [task.id for task in tasks], run.marks, run.history)
+                written, written_at = len(run.history), time.monotonic()
+
         files = [self.places.checkpoint(task) for task in tasks]
         if all(file.exists() for file in files):
             run.restore([archive.load(file, "checkpoint") for file in files])
         self._training, self._saved_at = (run, tasks), time.monotonic()
         try:
-            run.train(self.watch)
+            run.train(watch if shown else self.watch)
         except Stopped:
             self._save(run, tasks)
             raise
@@ -120,8 +117,8 @@ class Workbench:
                 )
             else:
                 yield member, task
-            with suppress(FileNotFoundError):
-                files[member].unlink()
+            files[member].unlink(missing_ok=True)
+            live_file(self.places.out, task.id).unlink(missing_ok=True)
 
     def _save(self, run: Run, tasks: Sequence[Task]) -> None:
         # One file a member, so that any later pack, however it is cut, can take them up.

@@ -25,6 +25,7 @@ _LIST = re.compile(
     r"(tensor\(|array\()?\[.*\](.*\))?|\((?!\d{1,3}(,\d{3})+(\.\d+)?\))\S+[\s,].*\)|\{[^:]*\}", re.S
 )
 _SERIAL_ONLY = re.compile("quoted new lines|single threaded")
+_LONGEST_LINE = 16_000_000  # bytes
 _PARALLEL = "parallel = true)"
 
 
@@ -170,7 +171,7 @@ class TextScan(Scan):
             f"read_csv($path, auto_detect = false, header = false, skip = {header.above + 1}, "
             f"delim = {quoted(header.separator)}, quote = '\"', escape = '\"', "
             f"columns = {{{types}}}, null_padding = true, nullstr = {quoted(chr(1))}, "
-            f"{_PARALLEL}"
+            f"max_line_size = {_LONGEST_LINE}, buffer_size = {2 * _LONGEST_LINE}, {_PARALLEL}"
         )
         super().__init__(path, content, connection, source)
         self.header, self.names, self.separator = header, header.names, header.separator
@@ -236,6 +237,8 @@ def explain(path: Path, content: Path, error: duckdb.Error) -> OffrlError:
     message = str(error).replace(str(content), path.name)
     if isinstance(error, duckdb.OutOfMemoryException):
         return OffrlError(f"{path} does not fit in memory. Keep fewer episodes or columns.")
+    if "Maximum line size" in message:
+        return OffrlError(f"{path} has a line of over 16 MB. Look for a quote that never closes.")
     # After its first line, DuckDB's message mixes the reason with the file's own text.
     first, *rest = message.split("\n")
     reasons = [line for line in rest if line.startswith(("Expected", "Maximum", "Value with"))]
