@@ -32,7 +32,7 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# d3rlpy pins an older gymnasium, so it gets an environment of its own.
+# d3rlpy pins an older gymnasium, so the peers get an environment of their own.
 .venv-d3rlpy/installed: experiments/speed/requirements.txt
 	$(PYTHON) -m venv .venv-d3rlpy
 	$(TORCH)
@@ -40,7 +40,8 @@ lint: setup
 	touch $@
 
 bench: setup .venv-d3rlpy/installed
-	$(BIN)/python experiments/speed/compare.py --d3rlpy .venv-d3rlpy/bin/python $(ARGS)
+	$(BIN)/python experiments/speed/compare.py --peers .venv-d3rlpy/bin/python $(ARGS)
 
 bench-gpu: bench
+	$(BIN)/python experiments/speed/forecasts.py
 	$(BIN)/python experiments/speed/whole_sweep.py --device cuda

@@ -22,7 +22,8 @@ from offrl.training.logged import Protocol
 from offrl.training.settings import checked, declared
 
 ROOT = Path(__file__).parents[1]
-ENVIRON = os.environ | {"PYTHONPATH": str(ROOT)}  # lets jobs import tests.toys
+_PATH = filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])
+ENVIRON = os.environ | {"PYTHONPATH": os.pathsep.join(_PATH)}  # lets jobs import tests.toys
 NORMALIZED = Protocol(normalize_observations=True)
 BY_KIND = {
     kind: [name for name in ALGORITHMS if ALGORITHMS[name].takes(kind)]

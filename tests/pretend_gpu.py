@@ -149,11 +149,9 @@ def pretend_gpu():
             get_device_properties=lambda _: properties,
             get_arch_list=lambda: ["sm_70"],
             max_memory_reserved=lambda *_: 0,
-            **{
-                name: lambda *_: idle
-                for name in ("Stream", "Event", "current_stream", "set_device")
-            },
+            **{name: lambda *_: idle for name in ("Event", "current_stream", "set_device")},
         ),
+        mock.patch("offrl.training.capture._side_stream", lambda _: idle),
         card,
     ):
         yield card

@@ -16,7 +16,7 @@ from offrl.records.folder import OutFolder
 from offrl.runs.config.app import CONF
 from offrl.testing.contracts import captured_equals_eager, packs_of
 from tests.faulty import RUINOUS_SEED
-from tests.helpers import ENVIRON, ROOT, results, settings, start
+from tests.helpers import ENVIRON, results, settings, start
 from tests.pretend_gpu import pretend_gpu
 
 
@@ -142,7 +142,11 @@ def test_a_lasting_cuda_error_in_one_member_spares_the_rest_of_its_pack(gpu, req
             "from tests.pretend_gpu import pretend_gpu\n(kept := pretend_gpu()).__enter__()"
         )
     words = ["--config-dir", tmp_path / "conf", "algo=ruinous", "seed=range(5)", "device=cuda"]
-    sweep = start(tmp_path, *map(str, words), env=ENVIRON | {"PYTHONPATH": f"{tmp_path}:{ROOT}"})
+    sweep = start(
+        tmp_path,
+        *map(str, words),
+        env=ENVIRON | {"PYTHONPATH": f"{tmp_path}:{ENVIRON['PYTHONPATH']}"},
+    )
     output = sweep.communicate()[0]
     assert "4 done, 1 failed" in output, output
     (failed,) = results(tmp_path).query("status == 'failed'").itertuples()

@@ -1,20 +1,34 @@
 """What both sides of the comparison share: the cases, the stopwatch and the answer's form."""
 
 import json
-import resource
 import sys
 import time
+from typing import NamedTuple
 
 import numpy as np
-import torch
 
 STEPS, EPISODE = 100_000, 100
-# Observations, actions, and the packs that are timed on a CPU and on a GPU.
+
+
+class Case(NamedTuple):
+    words: str  # for offrl train
+    shape: tuple[int, int]  # observations and actions
+    packs: tuple[int, int]  # on a CPU and on a GPU
+    steps: tuple[int, int]  # of the shorter run, likewise
+
+    @property
+    def discrete(self):
+        return "discrete" in self.words
+
+
 CASES = {
-    "discrete_cql": (4, 2, 25, 125),
-    "cql": (18, 6, 4, 48),
-    "mopo": (18, 6, 8, 24),
-    "fqe": (18, 6, 4, 48),
+    "discrete_cql": Case("budget=paper algo=discrete_cql", (4, 2), (25, 125), (300, 3000)),
+    "small": Case("algo=discrete_cql", (4, 2), (32, 125), (3000, 10_000)),
+    "iql": Case("algo=iql", (18, 6), (16, 48), (1000, 3000)),
+    "td3_bc": Case("algo=td3_bc", (18, 6), (16, 48), (1000, 3000)),
+    "cql": Case("budget=paper algo=cql algo.cloning_steps=0", (18, 6), (4, 48), (40, 300)),
+    "mopo": Case("budget=paper algo=mopo algo.dynamics.steps=2", (18, 6), (2, 24), (1000, 2000)),
+    "fqe": Case("budget=paper algo=bc", (18, 6), (4, 48), (100, 400)),
 }
 
 
@@ -31,10 +45,7 @@ def arrays(obs_dim, num_actions, discrete):
 
 
 def request():
-    asked = json.loads(sys.argv[1])
-    torch.set_num_threads(asked["threads"])
-    torch.backends.cuda.matmul.allow_tf32 = asked.get("tf32", False)
-    return asked
+    return json.loads(sys.argv[1])
 
 
 def seconds_each(work, device, duration):
@@ -43,6 +54,8 @@ def seconds_each(work, device, duration):
         work()
         count += 1
     if device == "cuda":
+        import torch
+
         torch.cuda.synchronize()
     return (time.perf_counter() - start) / count
 
@@ -58,7 +71,5 @@ def timed(work, asked):
     )
 
 
-def answer(rate, asked, **more):
-    host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    memory = torch.cuda.max_memory_reserved() if asked["device"] == "cuda" else host
-    print(json.dumps({"rate": rate, "memory": memory, **more}))
+def answer(rate):
+    print(json.dumps({"rate": rate}))

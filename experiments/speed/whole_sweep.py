@@ -10,7 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from compare import arguments, packed
+from command import rate
+from compare import arguments
 
 TRAIN = Path(__file__).parents[2] / "train.py"
 # The algorithm, the task's shape, updates between evaluations, the evaluations to run, the pack.
@@ -52,8 +53,7 @@ for env in args.tasks:
         start = time.perf_counter()
         subprocess.run([*line, f"out={folder}/out"], check=True, capture_output=True)
         whole = time.perf_counter() - start
-    asked = {"case": algo, "shape": shape, "device": args.device, "seconds": args.seconds}
-    alone = trials * period * points / packed(asked, trials)["rate"]
+        alone = trials * period * points / rate(algo, trials, args.device, folder, shape=shape)[0]
     cells = [
         env,
         trials,

@@ -66,7 +66,7 @@ class _Region(nn.Module):
 
     def _distance(self, obs: Tensor) -> Tensor:
         points = self.point(obs)
-        return (points - self._nearest(points)).norm(dim=-1)
+        return (points - self._nearest(points)).norm(dim=2)  # -1 fails on torch 2.11's meta device
 
     def forward(self, obs: Tensor) -> Tensor:
         """1 at twice the distance that is usual."""

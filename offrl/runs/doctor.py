@@ -60,7 +60,7 @@ def _in_a_job(app: App) -> Iterator[Finding]:
 def _site(launcher: Slurm) -> str:
     asked = launcher.app.config.hydra.launcher
     limits = describe_limits(asked.partition, asked.qos, asked.timeout_min)
-    if objection := launcher.objection(with_gpu=True):
+    if objection := launcher.objection():
         raise OffrlError(f"{objection}. {CHECK_REQUEST}")
     return limits
 

@@ -4,6 +4,7 @@ import gc
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from itertools import count
 
 import torch
@@ -19,7 +20,7 @@ _AHEAD = 16  # updates between two waits for the card
 def capture(update: Update, state: Sequence[Tensor]) -> Update:
     """`update` as a graph, or unchanged if the graph is wrong. `state` is all that it changes."""
     gc.collect()  # an earlier pack's graph must not be destroyed in the middle of this capture
-    graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream(state[0].device)
+    graph, side = torch.cuda.CUDAGraph(), _side_stream(state[0].device)
     with restored(state):
         side.wait_stream(torch.cuda.current_stream())
         try:
@@ -36,6 +37,12 @@ def capture(update: Update, state: Sequence[Tensor]) -> Update:
         finally:
             torch.cuda.current_stream().wait_stream(side)
     return checked(_paced(graph.replay), update, state)
+
+
+@cache
+def _side_stream(device: torch.device) -> torch.cuda.Stream:
+    """cuBLAS keeps a workspace for good for each stream that it meets."""
+    return torch.cuda.Stream(device)
 
 
 def _paced(replay: Update) -> Update:

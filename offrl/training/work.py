@@ -38,5 +38,5 @@ class Processor(NamedTuple):
         )
 
 
-V100 = Processor("a V100", 3e-6, 8e-6, 11e12, 750e9)
+V100 = Processor("a V100", 3e-6, 20e-6, 11e12, 750e9)
 CORE = Processor("a CPU core", 6e-6, 6e-6, 60e9, 25e9)

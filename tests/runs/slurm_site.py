@@ -39,7 +39,7 @@ def write_database_config(root):
         "AccountingStorageHost": "127.0.0.1",
         "AccountingStoragePort": port,
         "AccountingStoragePass": root / "munge.socket",
-        "AccountingStorageEnforce": "limits,qos",
+        "AccountingStorageEnforce": "limits",
         "AccountingStorageTRES": "gres/gpu",
     }
 
@@ -123,12 +123,11 @@ def running_site(accounts=False):
             wait_for((root / "munge.socket").exists, 20)
             if accounts:
                 own = ["--no-defaults", "--user=root", f"--datadir={root}/database"]
-                (root / "database").mkdir()
+                site.run("mariadb-install-db", *own, "--skip-test-db", "--skip-name-resolve")
                 daemon(
                     "mariadbd",
                     *own,
                     "--skip-networking",
-                    "--skip-grant-tables",
                     "--innodb-flush-log-at-trx-commit=0",
                     f"--socket={root}/database.socket",
                 )

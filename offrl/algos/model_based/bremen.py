@@ -75,14 +75,14 @@ class BREMEN(Agent):
 
     def scratch_bytes(self) -> int:
         widths = sum(self.cfg.cloning.hidden) + self.spec.obs_dim + 4 * self.spec.num_actions
-        return 4 * 4 * self.rows * self.cfg.horizon * widths
+        return 5 * 4 * self.rows * self.cfg.horizon * widths
 
     def uncaptured_work(self) -> Work:
         # Eleven products with the Fisher matrix take about six passes through the actor each.
         weights = weights_each(self.dynamics) / self.dynamics.count + 70 * weights_each(self.actor)
         weights += (2 + 3 * self.cfg.value_steps) * weights_each(self.v)
         arithmetic = 2 * weights * self.rows * self.cfg.horizon
-        return Work(0, 174 * self.cfg.horizon, arithmetic, 60 * self.scratch_bytes())
+        return Work(0, 174 * self.cfg.horizon, arithmetic, 50 * self.scratch_bytes())
 
     def exploring(self, obs: Tensor) -> Gaussian:
         own, static = self.actor(obs), self.cfg.exploration["static"][..., None]

@@ -24,7 +24,6 @@ class Launcher:
         self.app, self.options = app, app.options
         self.workers_for: list[str] = []  # the code from outside, of which a worker keeps its copy
         self.errors: list[str] = []  # why whole jobs could not start or go on
-        self.with_gpu = False  # in the present wave
 
     @property
     def poll_seconds(self) -> float:
@@ -32,7 +31,6 @@ class Launcher:
 
     def begin_wave(self, out: OutFolder, wants_gpu: bool) -> list[JobFile]:
         """Gives the jobs of an earlier command that are still queued or running."""
-        self.with_gpu = wants_gpu and self.capacity.gpu_bytes is not None
         return []
 
     def site(self, jobs_at_once: int) -> Site:

@@ -62,6 +62,7 @@ class Slurm(Launcher):
         self.submitting: dict[str, threading.Thread] = {}  # arrays not yet seen in the queue
         self.refused: set[JobFile] = set()
         self.next_array = sys.maxsize  # its size at most, which finds the site's limit
+        self.with_gpu = True  # whether jobs ask for what cluster.gres names
         self.bad_nodes: set[str] = set()
         # sbatch lets a variable override the script. So only one that fills a gap is kept.
         kept = {*_OF_THE_SITE, *(f"SBATCH_{x.upper()}" for x in _PLACEMENT if not launcher.get(x))}
@@ -83,20 +84,19 @@ class Slurm(Launcher):
     def _live(self, jobs: list[JobFile]) -> list[JobFile]:
         return [job for job in jobs if (entry := self._entry(job)) and entry.live]
 
-    def request(self, with_gpu: bool) -> list[str]:
+    def _request(self) -> list[str]:
         """What a job asks for, as options of sbatch."""
         launcher = self.app.config.hydra.launcher
         asked = {name: launcher.get(name) for name in _PLACEMENT}
         asked |= {"time": launcher.timeout_min, "cpus-per-task": self.cores}
         asked |= {"mem": launcher.mem_gb and f"{int(1024 * launcher.mem_gb)}M"}
-        if with_gpu:
-            asked |= {"gres": launcher.gres, "gpus-per-node": launcher.gpus_per_node}
+        asked |= {"gres": launcher.gres, "gpus-per-node": launcher.gpus_per_node}
         return [f"--{name}={value}" for name, value in asked.items() if value]
 
-    def objection(self, with_gpu: bool) -> str | None:
-        """Why the site would refuse such a job, other than a full queue. Nothing is submitted."""
+    def objection(self) -> str | None:
+        """Why the site would refuse a job, other than a full queue. Nothing is submitted."""
         try:
-            squeue.slurm("sbatch", "--test-only", *self.request(with_gpu), "--wrap=true")
+            squeue.slurm("sbatch", "--test-only", *self._request(), "--wrap=true")
         except OffrlError as error:
             return None if QUEUE_FULL.search(str(error)) else " ".join(str(error).split())
         return None
@@ -104,8 +104,7 @@ class Slurm(Launcher):
     def begin_wave(self, out: OutFolder, wants_gpu: bool) -> list[JobFile]:
         self.queue, self.started = squeue.queue(), time.monotonic()
         self.array_limit = self.options.cluster.array_limit or squeue.array_limit()
-        # Some partitions take no job without a GPU.
-        super().begin_wave(out, wants_gpu or bool(self.objection(with_gpu=False)))
+        self.with_gpu = wants_gpu
         return self._live(JobFile.all(out))
 
     def room(self, live: int) -> int:
@@ -133,10 +132,18 @@ class Slurm(Launcher):
                 self.refused |= {*array}
                 self.next_array = max(1, len(array) // 2)
                 self._warn_once("The site limits submitted jobs, so the rest follow as room frees.")
+            elif not self.with_gpu:
+                self._insist_on_gpus(array)
             else:
                 self.errors.append(
                     f"The jobs did not start: {' '.join(str(error).split())} {CHECK_REQUEST}"
                 )
+
+    def _insist_on_gpus(self, jobs: list[JobFile]) -> None:
+        """Some sites refuse a job without a GPU, and others let it wait for ever."""
+        self.with_gpu = True
+        self.refused |= {*jobs}
+        self.cancel(jobs)
 
     def over(self, jobs: list[JobFile]) -> list[JobFile]:
         # Read before the queue is, so that no array can slip through between the two.
@@ -149,7 +156,9 @@ class Slurm(Launcher):
         for name in returned | {name for name, _ in self.queue}:
             self.submitting.pop(name, None)
         for entry in filter(None, map(self._entry, jobs)):
-            if entry.stuck:
+            if "MinGRES" in entry.reason and not self.with_gpu:
+                self._insist_on_gpus(jobs)
+            elif entry.stuck and not self.refused.issuperset(jobs):
                 self._warn_once(f"SLURM holds jobs back: {entry.reason}. Use scontrol, or Ctrl-C.")
         entering = [job for job in jobs if {*job.state().slurm} & self.submitting.keys()]
         live = {*self._live(jobs), *entering}

@@ -95,7 +95,11 @@ class Wave:
     def _freeze(self, pack: Pack, jobs_at_once: int) -> JobFile:
         job = JobFile(self.places.out.jobs / f"{pack[0].stage}-{uuid.uuid4().hex[:8]}.json")
         # Without a GPU of its own, a job might find and take somebody else's.
-        device = self.launcher.options.device if self.launcher.with_gpu and self.uses_gpu else "cpu"
+        device = (
+            self.launcher.options.device
+            if self.launcher.capacity.gpu_bytes and self.uses_gpu
+            else "cpu"
+        )
         content = PackFile(
             options=self.launcher.options.model_copy(
                 update={"store": self.places.store, "device": device}

@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
+import offrl
 from offrl import Discrete, OffrlError, save_dataset
 from offrl.data.readers import ReadOptions, formats, read_log
 from offrl.testing.packs import noise_dataset
@@ -140,3 +141,12 @@ def test_our_own_file_is_known_by_content_and_takes_a_declared_space(tmp_path):
     logged = data.spec.actions.to_user(data.actions).tolist()
     assert read.spec.actions.to_user(read.actions).tolist() == logged
     assert read.spec.actions.labels == tuple(labels)
+
+
+def test_terminals_on_runs_of_steps_get_a_note(tmp_path):
+    rows = np.arange(60)
+    arrays = {"observations": rows[:, None] * 0.1, "actions": np.sin(rows), "rewards": rows % 2}
+    for name, terminals in [("maze", rows % 20 > 9), ("plain", rows % 20 == 19)]:
+        np.savez(tmp_path / f"{name}.npz", **arrays, terminals=terminals, timeouts=rows < 0)
+        notes = offrl.inspect(tmp_path / f"{name}.npz").notes
+        assert any("27 episodes of one step" in each for each in notes) == (name == "maze")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import offrl
 from offrl import OffrlError
 from offrl.data.dataset import ARRAYS
 from offrl.data.readers import formats, read_log
@@ -208,3 +209,13 @@ def test_a_shuffled_table_written_and_read_loses_nothing(form, seed, tmp_path):
     np.testing.assert_array_equal(data.episode_lengths, lengths)
     for name in ("rewards", "terminated", "truncated", "action_probs"):
         np.testing.assert_array_equal(getattr(data, name), table[name.removesuffix("s")])
+
+
+def test_a_line_of_several_megabytes_is_read(tmp_path):
+    rows = [
+        f"{row},{row % 2},1,{row == 9},{'x' * (3_000_000 if row == 4 else 1)}" for row in range(10)
+    ]
+    (tmp_path / "log.csv").write_text(
+        "\n".join(["obs_a,action,reward,terminated,remark", *rows, ""])
+    )
+    assert len(offrl.read_log(tmp_path / "log.csv")) == 10
