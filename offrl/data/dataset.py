@@ -187,9 +187,9 @@ class Dataset:
             notes.append("Every reward is zero, so only behaviour cloning can learn from this log.")
         return notes
 
-    def with_history(self, steps: int) -> "Dataset":
-        """The same data, seen with at least so many earlier steps."""
-        if steps <= self.spec.history:
+    def with_history(self, steps: int, exactly: bool = False) -> "Dataset":
+        """The same data, seen with at least so many earlier steps, or `exactly` so many."""
+        if steps == self.spec.history or (steps < self.spec.history and not exactly):
             return self
         features = self.spec.features_named(self.provenance.get("observation_names"))
         return replace(self, spec=self.spec.with_features(replace(features, history=steps)))

@@ -53,6 +53,7 @@ class _Trial:
         self.errors, self.total = self.fit.left(targets), targets.var(0)
         # A faint memory counts in the reward, the end, and whatever the actions move.
         linear = Ridge(standard(now))
+        self.has_clock = linear.left(standard(self.age)).var() < 1e-3
         moved = _sure_gains(Ridge(linear.left(self.action)), linear.left(targets)) > 0
         self.matters = (moved | (np.arange(len(moved)) >= now.shape[1])) & (predicted == "outcomes")
 
@@ -82,9 +83,9 @@ class _Trial:
 
 
 def memory(dataset: Dataset, predicted: Predicted = "outcomes") -> Memory:
-    """The actions are given no more of the past than the outcomes are."""
+    """The actions are given no more of the past than the outcomes or the policies are."""
     spec, usable = dataset.spec, np.flatnonzero(dataset.has_successor)
-    longest = _LONGEST if predicted == "outcomes" else memory(dataset).steps
+    longest = _LONGEST if predicted == "outcomes" else max(spec.history, memory(dataset).steps)
     if len(usable) < _FEWEST_ROWS or not (
         longest := min(longest, dataset.episode_lengths.max() - 1)
     ):
@@ -100,6 +101,9 @@ def memory(dataset: Dataset, predicted: Predicted = "outcomes") -> Memory:
             gains[lag] += trial.gain(
                 np.hstack([standard(past) * each[:, None] for each in trial.action.T])
             )
+    # A far action is missing early in an episode, so it also tells the time, which may be no news.
+    if trial.has_clock:
+        trial.gain(np.transpose([trial.age.clip(lags[0] - 1, lags[-1]) for lags in _FAR]))
     far = [
         trial.gain(np.sum([*map(trial.actions, lags)], 0))
         for lags in _FAR

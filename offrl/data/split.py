@@ -24,10 +24,9 @@ class Parts:
         # With a separate test set, `whole` is the training set, and ten times the larger.
         return self.test if part == "test" else self.whole
 
-    def with_history(self, steps: int) -> "Parts":
-        """The same data, seen with at least so many earlier steps."""
-        whole, train = (each.with_history(steps) for each in (self.whole, self.train))
-        return Parts(whole, train, self.test and self.test.with_history(steps))
+    def with_history(self, steps: int, exactly: bool = False) -> "Parts":
+        whole, train = (each.with_history(steps, exactly) for each in (self.whole, self.train))
+        return Parts(whole, train, self.test and self.test.with_history(steps, exactly))
 
 
 def take_episodes(dataset: Dataset, chosen: np.ndarray) -> Dataset:

@@ -78,3 +78,12 @@ def test_slow_wear_behind_a_noisy_gauge_is_an_obstacle_if_actions_move_it(noise,
         wear = wear * ~(repair & repairs) + random.exponential(0.02, 200)
     log = offrl.read_log(pd.concat(parts).sort_values(["episode", "step"]), ends="truncated")
     assert ("heavy noise" in (answerable(log).obstacle or "")) == refused
+
+
+@pytest.mark.parametrize("logged", [True, False])
+def test_the_time_is_a_distant_memory_only_if_it_is_not_logged(logged):
+    random, day = np.random.default_rng(0), np.tile(np.arange(40), 25)
+    table = {f"obs_{index}": random.random(1000) for index in range(12)}
+    table |= {"obs_days_left": (40 - day) * logged, "action": random.choice(["a", "b"], 1000)}
+    table |= {"reward": abs(day - 32) + abs(day - 18) * -1.0, "truncated": day == 39}
+    assert (answerable(offrl.read_log(pd.DataFrame(table))).obstacle is None) == logged

@@ -149,7 +149,9 @@ class ModelTask(LearningTask):
         first, parts = tasks[0], open_parts(tasks, bench.places)
         if first.remembers:
             steps = memory(parts[0].whole, first.remembers).steps
-            parts = [*map(cache(lambda each: each.with_history(steps)), parts)]
+            # A judge must see all that a policy does. A clone would only be blurred by more.
+            exactly = first.remembers == "actions"
+            parts = [*map(cache(lambda each: each.with_history(steps, exactly)), parts)]
         run = new_run(
             first.kind,
             [task.learner.values for task in tasks],
