@@ -1,535 +1,431 @@
-"""The worlds on which offrl is measured. They played no part in its design."""
+"""Worlds that the selector's design had not met when they were measured."""
 
 from types import MappingProxyType
 
 import numpy as np
 
+# isort: split
 from worlds.world import Dice, State, World, sometimes
 
 
-class Aeration(World):
-    """Air and return sludge clear ammonia from sewage without end. Storms make the inflow spike."""
+def _pick(scores: np.ndarray, labels: np.ndarray, state: State) -> np.ndarray:
+    """The allowed label with the highest score."""
+    allowed = np.column_stack([state[f"allowed_{label}"] for label in labels])
+    return labels[np.where(allowed, scores, -np.inf).argmax(1)]
 
-    episodes, steps = 150, 96
+
+class CableLine(World):
+    """A screw coats wire to a thickness that jumps with each order. The gauge is far downstream."""
+
+    episodes, steps = 300, 50
+
+    def start(self, count: int, dice: Dice) -> State:
+        wall = dice.uniform(1, 2, count)
+        return {
+            "ordered": dice.uniform(0.8, 2.2, count),
+            "gauge": wall,
+            "line_speed": dice.uniform(0.8, 1.25, count),
+            "_near": wall,
+            "_far": wall,
+            "_flow": dice.normal(1, 0.12, count),
+            "_sent_near": wall,
+            "_sent_far": wall,
+            "_flow_seen": np.ones(count),  # from past gauges, speeds and actions alone
+        }
+
+    def step(self, state: State, action: np.ndarray, dice: Dice) -> tuple:
+        screw, count = np.ravel(action).clip(0.3, 3.5), len(action)
+        sent = screw / state["line_speed"]
+        gauge = state["_far"] + dice.normal(0, 0.03, count)
+        surprise = (gauge / state["_sent_far"] - state["_flow_seen"]).clip(-0.4, 0.4)
+        speed = 0.9 * state["line_speed"] + 0.1 + dice.normal(0, 0.04, count)
+        following = {
+            "ordered": sometimes(0.07, dice.uniform(0.8, 2.2, count), state["ordered"], dice),
+            "gauge": gauge,
+            "line_speed": speed.clip(0.6, 1.4),
+            "_near": sent * state["_flow"],
+            "_far": state["_near"],
+            "_flow": 0.98 * state["_flow"] + 0.02 + dice.normal(0, 0.02, count),
+            "_sent_near": sent,
+            "_sent_far": state["_sent_near"],
+            "_flow_seen": state["_flow_seen"] + 0.6 * surprise,
+        }
+        off = state["_far"] - state["ordered"]
+        return following, 1 - 1.2 * off.clip(0) + 3 * off.clip(None, 0), False
+
+    def rule(self, state: State, dice: Dice) -> np.ndarray:
+        screw = 1.12 * state["ordered"] + 0.3 * (state["ordered"] - state["gauge"])
+        return (screw + dice.normal(0, 0.2, len(screw))).clip(0.3, 3.5)
+
+    def best(self, state: State, dice: Dice) -> np.ndarray:
+        wall = 0.95 * state["ordered"] + 0.11
+        return (wall * state["line_speed"] / state["_flow_seen"]).clip(0.3, 3.5)
+
+
+class Dredger(World):
+    """A cutter feeds sand into a pumped pipe. A little thicker than the log's slurry, it plugs."""
+
+    episodes, steps = 350, 40
+
+    def start(self, count: int, dice: Dice) -> State:
+        return {
+            "density": dice.uniform(0.1, 0.25, count),
+            "velocity": dice.uniform(3, 4, count),
+            "looseness": dice.uniform(0.7, 1.3, count),
+            "pipe_length": dice.uniform(0.7, 1.5, count),
+        }
+
+    def _velocity(self, state: State, pump: np.ndarray) -> np.ndarray:
+        drag = 1 + 1.2 * state["density"] * state["pipe_length"]
+        return 0.5 * state["velocity"] + 0.5 * (1.5 + 4.5 * pump) / drag
+
+    def step(self, state: State, action: np.ndarray, dice: Dice) -> tuple:
+        count, (cutter, pump) = len(action), action.clip(0, [2.5, 1]).T
+        velocity = self._velocity(state, pump)
+        sand = cutter * state["looseness"] * dice.uniform(0.92, 1.08, count)
+        density = 0.6 * state["density"] + 0.4 * sand / velocity
+        looseness = 0.88 * state["looseness"] + 0.12 + dice.normal(0, 0.07, count)
+        following = {
+            "density": density,
+            "velocity": velocity,
+            "looseness": looseness.clip(0.5, 1.5),
+        }
+        profit = 3 * density * velocity - 2 * state["pipe_length"] * pump**3 - 0.45 * cutter**2
+        plugged = density > 0.41
+        return state | following, np.where(plugged, -25, profit), plugged
+
+    def rule(self, state: State, dice: Dice) -> np.ndarray:
+        usual = np.c_[1.05 + 1.5 * (0.25 - state["density"]), 0.5 + 0.15 * state["pipe_length"]]
+        cutter, pump = (usual + dice.normal(0, [0.28, 0.13], usual.shape)).clip(0, [2.5, 1]).T
+        return np.c_[np.minimum(cutter, self._cutter(0.375, state, pump)).clip(0), pump]
+
+    def _cutter(self, density: float, state: State, pump: np.ndarray) -> np.ndarray:
+        """The cutter speed that brings the slurry to this density."""
+        sand = (density - 0.6 * state["density"]) / 0.4 * self._velocity(state, pump)
+        return sand / state["looseness"]
+
+    def best(self, state: State, dice: Dice) -> np.ndarray:
+        pump = (0.663 - 0.286 * state["pipe_length"] + 0.224 * state["looseness"]).clip(0, 1)
+        cutter = np.minimum(self._cutter(0.393, state, pump), 1.6 * state["looseness"])
+        return np.c_[cutter.clip(0, 2.5), pump]
+
+
+class RoadTunnel(World):
+    """Fans at both portals clear a tunnel's fumes without end. Queues make the exhaust spike."""
+
+    episodes, steps = 250, 60
     options = MappingProxyType({"ends": "continuing"})
 
     def start(self, count: int, dice: Dice) -> State:
         return {
-            "hour": dice.integers(0, 24, count),
-            "inflow": dice.uniform(0.8, 1.3, count),
-            "ammonia": dice.uniform(1, 4, count),
-            "oxygen": dice.uniform(1, 2.5, count),
-            "sludge": dice.uniform(2.2, 3.4, count),
-        }
-
-    def _peak(self, state: State) -> np.ndarray:
-        return (state["hour"] >= 15) & (state["hour"] < 21)
-
-    def step(self, state: State, action: np.ndarray, dice: Dice) -> tuple:
-        count, (air, back) = len(action), action.clip(0, [4, 1]).T
-        oxygen = 0.3 * state["oxygen"] + 3.2 * air / (1 + state["sludge"] + 0.3 * air)
-        rate = 0.25 * state["sludge"] * oxygen / (1 + oxygen)
-        ammonia = (state["ammonia"] + state["inflow"]) * np.exp(-rate - 0.03)
-        sludge = (0.94 - 0.025 * state["inflow"]) * state["sludge"] + 0.45 * back
-        storm = (dice.random(count) < 0.025) * dice.gamma(3, 0.8, count)
-        usual = 1 + 0.4 * np.sin((state["hour"] - 6) * np.pi / 12)
-        following = {
-            "hour": (state["hour"] + 1) % 24,
-            "inflow": (0.7 * state["inflow"] + 0.3 * usual) * dice.lognormal(0, 0.05, count)
-            + storm,
-            "ammonia": ammonia * dice.lognormal(0, 0.04, count),
-            "oxygen": oxygen,
-            "sludge": sludge,
-        }
-        power = np.where(self._peak(state), 1.2, 0.45) * (air + 1.2 * back**2)
-        spilt = 0.25 * (sludge * state["inflow"] - 6).clip(0)
-        return following, -power - 0.15 * ammonia - 0.8 * (ammonia - 4).clip(0) - spilt, False
-
-    def rule(self, state: State, dice: Dice) -> np.ndarray:
-        air = 2.2 + 0.5 * (2 - state["oxygen"]) + 0.5 * (state["ammonia"] > 4)
-        usual = np.c_[air, 0.3 + 0.15 * state["inflow"]]
-        return (usual + dice.normal(0, [0.5, 0.16], usual.shape)).clip(0, [4, 1])
-
-    def best(self, state: State, dice: Dice) -> np.ndarray:
-        air = 0.034 + 0.165 * state["ammonia"] + 0.33 * state["inflow"]
-        air *= np.where(self._peak(state), 0.433, 1)
-        back = 1.26 - 0.19 * state["sludge"] - 0.034 * state["inflow"] - 0.39 * self._peak(state)
-        return np.c_[air, back].clip(0, [4, 1])
-
-
-class Gantry(World):
-    """A crane's load swings on its way to a mark that jumps. The drive answers two steps late."""
-
-    episodes, steps = 200, 80
-
-    def start(self, count: int, dice: Dice) -> State:
-        still = {name: np.zeros(count) for name in ("speed", "swing_rate", "_sent0", "_sent1")}
-        return still | {
-            "trolley": dice.uniform(0, 12, count),
-            "mark": dice.uniform(0, 12, count),
-            "swing": dice.normal(0, 0.2, count),
-            "rope": dice.uniform(7, 14, count),
-        }
-
-    def _moved(self, state: State, drive: np.ndarray) -> State:
-        push = 0.5 * (drive - state["speed"])
-        rate = 0.97 * state["swing_rate"] - 2.45 / state["rope"] * state["swing"] - 0.5 * push
-        speed = state["speed"] + push
-        trolley = {"speed": speed, "trolley": state["trolley"] + 0.5 * speed}
-        return state | trolley | {"swing_rate": rate, "swing": state["swing"] + rate}
-
-    def step(self, state: State, action: np.ndarray, dice: Dice) -> tuple:
-        drive, count = np.ravel(action).clip(-2, 2), len(action)
-        moved = self._moved(state, state["_sent1"])
-        off = moved["trolley"] + moved["swing"] - state["mark"]
-        following = {
-            "swing_rate": moved["swing_rate"] + dice.normal(0, 0.03, count),
-            "mark": sometimes(0.04, dice.uniform(0, 12, count), state["mark"], dice),
-            "_sent0": drive,
-            "_sent1": state["_sent0"],
-        }
-        cost = np.hypot(0.3, off) + np.abs(moved["swing"]) + 0.05 * drive**2
-        return moved | following, 2 - cost, False
-
-    def rule(self, state: State, dice: Dice) -> np.ndarray:
-        usual = (0.25 * (state["mark"] - state["trolley"])).clip(-1.4, 1.4)
-        return (usual + dice.normal(0, 0.3, len(usual))).clip(-2, 2)
-
-    def best(self, state: State, dice: Dice) -> np.ndarray:
-        soon = self._moved(self._moved(state, state["_sent1"]), state["_sent0"])
-        drive = (0.44 * (soon["mark"] - soon["trolley"])).clip(-2.5, 2.5) - 0.42 * soon["speed"]
-        return (drive + 0.8 * soon["swing"] + 0.065 * soon["swing_rate"]).clip(-2, 2)
-
-
-class Digester(World):
-    """Waste becomes acid, and acid becomes gas. Just above the log's most acid, the tank sours."""
-
-    episodes, steps, scored = 160, 60, 4000
-    kinds = np.array(["manure", "silage", "scraps"])
-    strengths = np.array([0.7, 1, 1.4])
-
-    def start(self, count: int, dice: Dice) -> State:
-        return {
-            "waste": dice.choice(self.kinds, count),
-            "undigested": dice.uniform(1, 3, count),
-            "acid": dice.uniform(0.8, 2, count),
-            "microbes": dice.uniform(0.8, 1.3, count),
-            "warmth": dice.uniform(33, 37, count),
-        }
-
-    def _strength(self, state: State) -> np.ndarray:
-        return (state["waste"][:, None] == self.kinds) @ self.strengths
-
-    def _gas(self, state: State) -> np.ndarray:
-        comfort = np.exp(-(((state["warmth"] - 38) / 7) ** 2))
-        return 1.8 * state["microbes"] * comfort * state["acid"] / (1.8 + state["acid"])
-
-    def _room(self, acid: float, state: State) -> np.ndarray:
-        """The feed that brings the acid to this level."""
-        freed = acid - state["acid"] + self._gas(state)
-        return (freed / 0.4 - state["undigested"]) / self._strength(state)
-
-    def step(self, state: State, action: np.ndarray, dice: Dice) -> tuple:
-        count, (feed, heat) = len(action), action.clip(0, [4, 2]).T
-        stock = state["undigested"] + feed * self._strength(state) * dice.uniform(0.9, 1.1, count)
-        gas = self._gas(state)
-        acid = (state["acid"] + 0.4 * stock - gas).clip(0)
-        warmth = 0.8 * state["warmth"] + 6 + 1.6 * heat - 0.25 * feed
-        following = {
-            "waste": sometimes(0.2, dice.choice(self.kinds, count), state["waste"], dice),
-            "undigested": 0.6 * stock,
-            "acid": acid,
-            "microbes": (0.95 - 0.012 * feed) * state["microbes"] + 0.03 + 0.05 * gas,
-            "warmth": warmth + dice.normal(0, 0.3, count),
-        }
-        sour = acid > 4
-        return following, 3 * gas - 0.6 * feed - 0.6 * heat - 40 * sour, sour
-
-    def rule(self, state: State, dice: Dice) -> np.ndarray:
-        noise = dice.normal(size=(2, len(state["acid"])))
-        feed = np.minimum(1.1 + 0.45 * noise[0], self._room(3.6, state))
-        heat = 0.7 + 0.1 * (35 - state["warmth"]) + 0.3 * noise[1]
-        return np.c_[feed, heat].clip(0, [4, 2])
-
-    def best(self, state: State, dice: Dice) -> np.ndarray:
-        level = self._room(3.6, state)  # nothing shows that more acid is safe
-        feed = np.minimum(level, 3.8 * self._strength(state) ** 0.62).clip(0, 2.6)
-        return np.c_[feed, 1 + 0.26 * feed + 0.39 * (37 - state["warmth"])].clip(0, [4, 2])
-
-
-class BusLine(World):
-    """Buses bunch, and one may be held at each stop. The driver nearly always obeys a timetable."""
-
-    episodes, steps, scored = 400, 30, 6000
-
-    def start(self, count: int, dice: Dice) -> State:
-        return {
-            "stops_left": np.full(count, self.steps),
-            "gap_ahead": dice.uniform(4, 12, count),
-            "gap_behind": dice.uniform(4, 12, count),
-            "late": dice.normal(0, 1.5, count),
-            "aboard": dice.integers(0, 25, count),
-            "demand": dice.uniform(0.4, 1.2, count),
+            "exhaust": dice.uniform(0.7, 1.5, count),
+            "wind": dice.normal(0, 0.6, count),
+            "fumes_east": dice.uniform(1, 3, count),
+            "fumes_west": dice.uniform(1, 3, count),
+            "motor_heat": dice.uniform(0.3, 1.2, count),
         }
 
     def step(self, state: State, action: np.ndarray, dice: Dice) -> tuple:
-        hold, count = np.ravel(action).clip(0, 3), len(action)
-        ahead, behind = state["gap_ahead"] + hold, state["gap_behind"] - hold
-        waiting = 0.25 * state["demand"] * (ahead**2 + behind**2)
-        cost = waiting + 0.35 * hold * state["aboard"]
-        traffic = dice.gamma(2, 0.35, (3, count)) - 0.7
-        lost = 0.06 * state["demand"] * (ahead - 8) + traffic[0] - 0.1
-        trailing = 0.06 * state["demand"] * (behind - 8) + traffic[2]
-        boarding = state["demand"] * ahead * dice.uniform(0.3, 0.9, count)
+        count, fans = len(action), action.clip(0, 2)
+        fumes = np.c_[state["fumes_east"], state["fumes_west"]]
+        eastward = 0.5 + 0.35 * np.tanh(state["wind"])
+        fumes = 0.85 * fumes + 0.15 * fumes[:, ::-1]
+        fumes += 1.4 * state["exhaust"][:, None] * np.c_[eastward, 1 - eastward]
+        vigour = 1 / (1 + 0.5 * (state["motor_heat"] - 1.2).clip(0))
+        fumes *= np.exp(-0.08 - 0.45 * vigour[:, None] * fans + dice.normal(0, 0.04, fans.shape))
+        queue = (dice.random(count) < 0.035) * dice.uniform(2, 7, count)
         following = {
-            "stops_left": state["stops_left"] - 1,
-            "gap_ahead": (ahead + lost - traffic[1]).clip(0.5, 20),
-            "gap_behind": (behind - lost + trailing).clip(0.5, 20),
-            "late": state["late"] + hold + lost,
-            "aboard": (0.8 * state["aboard"] + boarding).round().astype(int),
+            "exhaust": (0.65 * state["exhaust"] + 0.35) * dice.lognormal(0, 0.08, count) + queue,
+            "wind": 0.92 * state["wind"] + dice.normal(0, 0.28, count),
+            "fumes_east": fumes[:, 0],
+            "fumes_west": fumes[:, 1],
+            "motor_heat": 0.85 * state["motor_heat"] + 0.1 * (fans**2).sum(1),
         }
-        return state | following, -0.1 * cost, following["stops_left"] == 0
+        cost = 0.6 * fans**2 + 0.1 * fumes + 1.2 * (fumes - 3).clip(0)
+        return following, -cost.sum(1), False
 
     def rule(self, state: State, dice: Dice) -> np.ndarray:
-        usual = (-state["late"] - 2).clip(0, 1)
-        return sometimes(0.04, dice.uniform(0, 3, len(usual)), usual, dice)
+        usual = 0.7 + 0.06 * (state["fumes_east"] + state["fumes_west"])
+        return (usual[:, None] + dice.normal(0, 0.3, (len(usual), 2))).clip(0, 2)
 
     def best(self, state: State, dice: Dice) -> np.ndarray:
-        uneven = 0.5 * state["gap_behind"] - 0.34 * state["gap_ahead"] - 0.56
-        bother = state["aboard"] / state["demand"] * (0.015 + 0.27 / state["stops_left"].clip(1))
-        return (uneven - bother).clip(0, 3)
+        eastward = 0.5 + 0.35 * np.tanh(state["wind"])
+        coming = state["exhaust"][:, None] * np.c_[eastward, 1 - eastward]
+        load = np.c_[state["fumes_east"], state["fumes_west"]] + 1.24 * coming
+        fans = 0.141 * load + 0.269 * (load - 3.63).clip(0)
+        return np.minimum(fans, 2.04 - 0.443 * state["motor_heat"][:, None]).clip(0, 2)
 
 
-class Concrete(World):
-    """One mix an order: cement, water and plasticiser. It must both pour and prove strong."""
+class Saleroom(World):
+    """An auctioneer sets each lot's reserve. Now and then, rivals bid far above the estimate."""
 
-    episodes, steps, scored = 6000, 1, 40_000
+    episodes, steps, scored = 12000, 1, 100000
     options = MappingProxyType({"ends": "each_row"})
-    low, high = (220, 130, 0), (520, 230, 6)
+    departments = np.array(["books", "furniture", "jewels", "paintings"])
 
     def start(self, count: int, dice: Dice) -> State:
         return {
-            "grade": dice.choice([25, 30, 35, 40], count),
-            "stone": dice.choice(["gravel", "crushed", "recycled"], count, p=[0.4, 0.4, 0.2]),
-            "sand_damp": dice.uniform(1, 7, count),
-            "air": dice.normal(16, 8, count),
-            "haul": dice.gamma(5, 7, count),
-            "cement_test": dice.normal(52, 2.5, count),
+            "department": dice.choice(self.departments, count),
+            "estimate": dice.lognormal(0, 0.6, count),
+            "viewers": 1 + dice.poisson(dice.gamma(3, 1.5, count)),
+            "condition": dice.uniform(0, 1, count),
+            "lot_number": dice.integers(1, 400, count),
         }
 
-    def _thirst(self, state: State) -> np.ndarray:
-        rough = 8 * (state["stone"] == "crushed") + 16 * (state["stone"] == "recycled")
-        return 180 + rough + 0.012 * state["haul"] * (state["air"] + 5)
+    def _of(self, state: State, *values: float) -> np.ndarray:
+        return (state["department"][:, None] == self.departments) @ np.array(values)
 
-    def _binding(self, state: State) -> np.ndarray:
-        return 0.48 * state["cement_test"] * np.where(state["stone"] == "recycled", 0.9, 1)
+    def _worth(self, state: State) -> np.ndarray:
+        """A usual bid, as a share of the estimate."""
+        return self._of(state, 0.75, 0.55, 1.15, 0.95) * (0.65 + 0.7 * state["condition"])
 
     def step(self, state: State, action: np.ndarray, dice: Dice) -> tuple:
-        count, (cement, water, agent) = len(action), action.clip(self.low, self.high).T
-        water = water + 5 * (state["sand_damp"] - 4)
-        strength = self._binding(state) * (cement / water - 0.5) * dice.lognormal(0, 0.06, count)
-        loose = water + 36 * np.tanh(agent / 4) - self._thirst(state) + dice.normal(0, 4, count)
-        claim = (strength < state["grade"]) * (25 + 4 * (state["grade"] - strength))
-        poured = 30 * (1 - np.exp(-((loose / 22) ** 2)))
-        return state, 45 + state["grade"] - 0.12 * cement - 1.2 * agent - claim - poured, True
+        reserve, count = np.ravel(action).clip(0.1, 2), len(action)
+        spread = self._of(state, 0.25, 0.2, 0.15, 0.35)[:, None]
+        bids = self._worth(state)[:, None] * np.exp(spread * dice.normal(size=(count, 4)))
+        present = dice.random((count, 4)) < (state["viewers"] / (state["viewers"] + 9))[:, None]
+        second, first = np.sort(bids * present)[:, -2:].T
+        frenzy = 1 + (dice.random(count) < 0.12) * 2.5 * dice.pareto(2.3, count)
+        hammer = np.maximum(reserve, second * frenzy)
+        return state, state["estimate"] * np.where(first >= reserve, hammer, 0.15), True
 
     def rule(self, state: State, dice: Dice) -> np.ndarray:
-        water = 180 - 2 * (state["sand_damp"] - 4) + 0.3 * (state["air"] - 16)
-        usual = np.c_[130 + 7.5 * state["grade"], water, np.where(state["grade"] > 30, 2.5, 1.5)]
-        return (usual + dice.normal(0, [25, 9, 0.9], usual.shape)).clip(self.low, self.high)
+        usual = 0.65 + 0.2 * state["condition"]
+        return (usual + dice.normal(0, 0.25, len(usual))).clip(0.1, 2)
 
     def best(self, state: State, dice: Dice) -> np.ndarray:
-        agent = 1.2 + 0.064 * state["grade"]
-        water = self._thirst(state) - 36 * np.tanh(agent / 4) - 2
-        cement = water * (0.5 + 1.12 * state["grade"] / self._binding(state))
-        return np.c_[cement, water - 5 * (state["sand_damp"] - 4), agent].clip(self.low, self.high)
+        share = self._of(state, 0.788, 0.83, 0.808, 0.8)
+        return (share * self._worth(state)).clip(0.1, 2)
 
 
-class Overbooking(World):
-    """A hotel takes up to twelve bookings more than it has rooms. Turning a guest away is dear."""
+class SalmonPen(World):
+    """Salmon grow until harvest while lice, counted only roughly, breed. Rarely, the pen dies."""
 
-    episodes, steps, scored = 12_000, 1, 60_000
-    options = MappingProxyType({"ends": "each_row"})
+    episodes, steps, scored = 600, 36, 6000
+    labels = np.array(["feed", "ration", "bathe", "harvest"])
 
     def start(self, count: int, dice: Dice) -> State:
+        lice = dice.lognormal(-1, 0.5, count)
+        counted = lice * dice.lognormal(0, 0.6, count)
         return {
-            "rooms": dice.choice([50, 80, 120], count),
-            "night": dice.choice(["weekday", "weekend", "event"], count, p=[0.6, 0.3, 0.1]),
-            "prepaid": dice.beta(2, 3, count),
-            "by_air": dice.beta(2, 4, count),
-            "storm": dice.choice(["no", "yes"], count, p=[0.9, 0.1]),
-            "rate": dice.lognormal(4.8, 0.35, count).round(),
-        }
-
-    def _absent(self, state: State) -> np.ndarray:
-        share = 0.015 + (1 - state["prepaid"]) * np.where(state["night"] == "weekday", 0.09, 0.04)
-        return state["rooms"] * (share + 0.12 * state["by_air"] * (state["storm"] == "yes"))
-
-    def _rehousing(self, state: State) -> np.ndarray:
-        return 120 + state["rate"] * np.where(state["night"] == "event", 3, 0.5)
-
-    def step(self, state: State, action: np.ndarray, dice: Dice) -> tuple:
-        extra, count = np.ravel(action).round().clip(0, 12), len(action)
-        absent = dice.poisson(self._absent(state) * dice.gamma(20, 0.05, count))
-        filled = np.minimum(extra, absent)
-        cost = (extra - filled) * self._rehousing(state) * dice.lognormal(-0.18, 0.6, count)
-        return state, state["rate"] * filled - cost, True
-
-    def rule(self, state: State, dice: Dice) -> np.ndarray:
-        usual = state["rooms"] * np.where(state["night"] == "event", 0.02, 0.045)
-        return (usual + dice.normal(0, 2, len(usual))).round().clip(0, 12).astype(int)
-
-    def best(self, state: State, dice: Dice) -> np.ndarray:
-        mean, extra = self._absent(state), np.arange(1, 12)[:, None]
-        ratios = (extra + 19) / extra * mean / (mean + 20)
-        chances = np.vstack([(1 + mean / 20) ** -20, ratios]).cumprod(0)
-        return (chances.cumsum(0) < state["rate"] / (state["rate"] + self._rehousing(state))).sum(0)
-
-
-class Arrears(World):
-    """A heavy-tailed debt is chased weekly by the means allowed. Goodwill runs out unseen."""
-
-    episodes, steps, scored = 3000, 12, 100_000
-    labels = np.array(["wait", "text", "call", "settle", "sell"])
-    costs = np.array([0, 0.3, 9, 4, 0])
-    pulls, wear = np.array([0.35, 1, 2.4, 4, 0]), np.array([0, 0.1, 0.3, 0.3, 0])
-
-    def start(self, count: int, dice: Dice) -> State:
-        debt = {
-            "owed": dice.lognormal(5.3, 1.15, count).round(2),
-            "product": dice.choice(["card", "phone", "power"], count),
-            "income": dice.choice(["steady", "casual", "none"], count, p=[0.45, 0.35, 0.2]),
             "week": np.zeros(count, int),
-            "to_payday": dice.integers(0, 4, count),
-            "_annoyed": np.zeros(count),
-            "_willing": dice.gamma(3, 1 / 3, count),
-            "allowed_text": dice.random(count) < 0.85,
-        }
-        return self._masked(debt, np.zeros(count, bool))
-
-    def _masked(self, state: State, called: np.ndarray) -> State:
-        return state | {
-            "allowed_wait": np.ones(len(called), bool),
-            "allowed_call": ~called,
-            "allowed_settle": state["week"] >= 3,
-            "allowed_sell": (state["week"] >= 2) & (state["product"] != "power"),
+            "weight": dice.uniform(1.5, 2.5, count),
+            "sea_warmth": dice.uniform(8, 14, count),
+            "lice_counted": counted,
+            "price": dice.uniform(5, 7, count),
+            "_lice": lice,
+            "_lice_seen": np.exp(-0.6) * counted**0.4,  # from past counts and actions alone
         }
 
-    def _masks(self, state: State) -> np.ndarray:
-        return np.array([state[f"allowed_{each}"] for each in self.labels])
-
-    def _means(self, state: State) -> np.ndarray:
-        return np.select(
-            [state["income"] == "steady", state["income"] == "casual"], [1, 0.55], 0.15
-        )
+    def _bred(self, lice: np.ndarray, state: State, action: np.ndarray) -> np.ndarray:
+        grown = lice * np.exp(0.018 * state["sea_warmth"] * (1 - lice / 8)) + 0.03
+        return np.where(action == "bathe", 0.2, 1) * grown
 
     def step(self, state: State, action: np.ndarray, dice: Dice) -> tuple:
-        used = ((self.labels[:, None] == action) & self._masks(state)).argmax(0)
-        able = self._means(state) * np.where(state["to_payday"] == 0, 0.16, 0.045)
-        urge = able * self.pulls[used] * state["_willing"] * np.exp(-state["_annoyed"])
-        paid = dice.random(len(used)) < 1 - np.exp(-urge)
-        share = paid * np.where(used == 3, 0.65, 1) + 0.16 * (used == 4)
-        following = state | {
+        count, fed, bathed = len(action), action == "feed", action == "bathe"
+        meal = fed + 0.45 * (action == "ration")
+        lice = self._bred(state["_lice"], state, action) * dice.lognormal(0, 0.15, count)
+        counted = lice * dice.lognormal(0, 0.6, count)
+        growth = 0.024 * state["sea_warmth"] * (1 - state["weight"] / 9) / (1 + 0.25 * lice)
+        risk = 0.001 + 0.003 * state["_lice"] ** 2
+        risk += (0.006 * fed + 0.015 * bathed) * (state["sea_warmth"] - 13).clip(0)
+        sold = (action == "harvest") | (state["week"] == self.steps - 1)
+        dead = (dice.random(count) < risk) & ~sold
+        following = {
             "week": state["week"] + 1,
-            "to_payday": (state["to_payday"] - 1) % 4,
-            "_annoyed": 0.85 * state["_annoyed"] + self.wear[used],
+            "weight": state["weight"] + growth * meal**0.7,
+            "sea_warmth": 0.92 * state["sea_warmth"] + 0.92 + dice.normal(0, 0.7, count),
+            "lice_counted": counted,
+            "price": 0.85 * state["price"] + 0.9 + dice.normal(0, 0.35, count),
+            "_lice": lice,
+            "_lice_seen": self._bred(state["_lice_seen"], state, action) ** 0.75 * counted**0.25,
         }
-        over = paid | (used == 4) | (following["week"] == self.steps)
-        return self._masked(following, used == 2), share * state["owed"] - self.costs[used], over
+        upkeep = -0.05 - 0.25 * meal - 0.7 * bathed
+        reward = np.select([sold, dead], [state["weight"] * state["price"], -30], upkeep)
+        return following, reward, sold | dead
 
     def rule(self, state: State, dice: Dice) -> np.ndarray:
-        liking = np.outer([2, 4, 1.5, 0.8, 0.15], np.ones(len(state["week"])))
-        liking[2] *= np.where(state["owed"] > 400, 3, 1)
-        liking[3:] *= np.where(state["week"] > 7, 3, 1)
-        drawn = np.log(liking) + dice.gumbel(size=liking.shape)
-        return self.labels[np.where(self._masks(state), drawn, -np.inf).argmax(0)]
+        count = len(state["week"])
+        usual = np.where(state["lice_counted"] > 2.5, "bathe", "feed")
+        usual = sometimes(0.25, dice.choice(self.labels[:3], count, p=[0.2, 0.6, 0.2]), usual, dice)
+        ready = dice.random(count) < np.where(state["weight"] > 4.3, 0.2, 0.01)
+        return np.where(ready, "harvest", usual)
 
     def best(self, state: State, dice: Dice) -> np.ndarray:
-        left, means = self.steps - 1 - state["week"], self._means(state)
-        later = 1 - np.exp(-0.091 * means * left)
-        later = np.where(state["product"] == "power", later, 0.16 * (left > 0) + 0.53 * later)
-        able = means * np.where(state["to_payday"] == 0, 0.16, 0.045) * np.exp(-state["_annoyed"])
-        gain = (1 - np.exp(-0.73 * self.pulls[:, None] * able)) * (
-            np.c_[[1, 1, 1, 0.65, 0]] - later
+        heat = (state["sea_warmth"] - 13).clip(0)
+        wanted = 6.67 + 0.656 * (5 - state["weight"]) - 0.286 * heat
+        wanted -= 0.00556 * (state["week"] - 28).clip(0) + 0.261 * state["_lice_seen"]
+        lousy = state["_lice_seen"] > 0.483 + 0.52 * heat
+        return np.select(
+            [state["price"] > wanted, lousy, heat > 0.659], ["harvest", "bathe", "ration"], "feed"
         )
-        gain -= 0.15 * self.wear[:, None] * means * np.minimum(left, 5) / 5
-        gain[2] -= 0.1 * means * (state["to_payday"] == 1) * (left > 0)
-        gain[4] = 0.16 - later
-        worth = gain * state["owed"] - self.costs[:, None]
-        return self.labels[np.where(self._masks(state), worth, -np.inf).argmax(0)]
 
 
-class Gearbox(World):
-    """A turbine's gears crack unseen, and 40 bands of vibration hint at it. Seizures are rare."""
+class TradeIns(World):
+    """Each traded-in phone is shredded, stripped, resold or mended, as parts and locks allow."""
 
-    episodes, steps, scored = 300, 80, 6000
-    labels = np.array(["run", "derate", "repair"])
-    bands = np.arange(40)
-    tones = 0.9 * np.exp(-0.5 * (bands % 13 - 8) ** 2)  # where a crack sounds
-    rumble = 1.5 * np.exp(-bands / 15)  # where the wind sounds
+    episodes, steps, scored = 8000, 1, 40000
+    options = MappingProxyType({"ends": "each_row"})
+    labels = np.array(["shred", "strip", "resell", "mend", "export"])
+    makes = np.array(["budget", "middle", "premium"])
+    faults = np.array(["none", "screen", "battery", "water", "board"])
 
     def start(self, count: int, dice: Dice) -> State:
-        crack, wind = dice.exponential(0.25, count), dice.normal(size=count)
-        return self._heard(crack, wind, np.full(count, 0.25), dice)
-
-    def _heard(self, crack: np.ndarray, wind: np.ndarray, guess: np.ndarray, dice: Dice) -> State:
-        noise = dice.normal(0, 0.6, (40, len(crack))) + dice.normal(0, 0.3, len(crack))
-        bands = np.outer(self.tones, crack) + np.outer(self.rumble, wind) + noise
-        shape = self.tones - self.tones.mean()
-        reading = shape @ (bands - np.outer(self.rumble, wind)) / (shape @ self.tones)
-        state = {"wind": 8 + 2 * wind, "_crack": crack, "_guess": 0.7 * guess + 0.3 * reading}
-        return state | {f"band{index}": each for index, each in enumerate(bands)}
-
-    def _power(self, state: State) -> np.ndarray:
-        return (state["wind"] / 8).clip(0, 1.3) ** 3
-
-    def step(self, state: State, action: np.ndarray, dice: Dice) -> tuple:
-        count, repaired = len(action), action == "repair"
-        load = self._power(state) * np.select([repaired, action == "derate"], [0, 0.6], 1)
-        seized = dice.random(count) < 0.001 * load**2 * state["_crack"] ** 4
-        growth = load**2 * dice.gamma(0.5, 2, count)
-        crack = (state["_crack"] + growth * (0.006 + 0.018 * state["_crack"])).clip(max=6)
-        guess = state["_guess"] + load**2 * (0.006 + 0.018 * state["_guess"])
-        wind = 0.8 * (state["wind"] - 8) / 2 + dice.normal(0, 0.6, count)
-        following = self._heard(crack * ~repaired, wind, guess * ~repaired, dice)
-        return following, load - 6 * repaired - 100 * seized, seized
-
-    def rule(self, state: State, dice: Dice) -> np.ndarray:
-        loud = (state["band8"] + state["band21"] + state["band34"]) / 3
-        usual = np.select([loud > 2.3, loud > 1.2], ["repair", "derate"], "run")
-        other = dice.choice(self.labels, len(usual), p=[0.45, 0.47, 0.08])
-        return sometimes(0.15, other, usual, dice)
-
-    def best(self, state: State, dice: Dice) -> np.ndarray:
-        worn = state["_guess"] > 0.927 + 0.15 * self._power(state)
-        strained = state["_guess"] * self._power(state) > 2.5
-        return np.select([worn, strained], ["repair", "derate"], "run")
-
-
-class Streaming(World):
-    """A player picks each clip's quality over a line of unseen speed. Stalls drive viewers away."""
-
-    episodes, steps, scored = 350, 60, 6000
-    labels = np.array(["240p", "360p", "480p", "720p", "1080p"])
-    rates = np.array([0.3, 0.7, 1.3, 2.6, 5])
-
-    def start(self, count: int, dice: Dice) -> State:
-        network = dice.choice(["mobile", "wifi"], count)
-        line = self._usual(network) + dice.normal(0, 0.5, count)
-        speed = np.exp(line + dice.normal(0, 0.35, count))
+        unlocked = dice.random(count) < 0.85
         return {
-            "network": network,
-            "screen": dice.choice(["phone", "tv"], count),
-            "buffer": np.full(count, 6.0),
-            "playing": np.full(count, self.rates[1]),
-            "speed": speed,
-            "scene": dice.lognormal(0, 0.2, count),
-            "_line": line,
-            "_guess": np.log(speed),
+            "make": dice.choice(self.makes, count, p=[0.4, 0.35, 0.25]),
+            "fault": dice.choice(self.faults, count, p=[0.25, 0.3, 0.2, 0.15, 0.1]),
+            "age": dice.uniform(0.5, 5, count),
+            "scuffs": dice.beta(2, 3, count),
+            "backlog": dice.integers(0, 30, count),
+            "allowed_shred": np.ones(count, bool),
+            "allowed_strip": dice.random(count) < 0.9,
+            "allowed_resell": unlocked,
+            "allowed_mend": unlocked & (dice.random(count) < 0.7),
+            "allowed_export": dice.random(count) < 0.45,
         }
 
-    def _usual(self, network: np.ndarray) -> np.ndarray:
-        return np.where(network == "wifi", 1.1, 0.4)
-
-    def _pleasure(self, rate: np.ndarray, state: State) -> np.ndarray:
-        sharp = np.where(state["screen"] == "tv", np.log(rate / 0.3), 1.8 * np.tanh(rate / 1.2))
-        return sharp - 0.08 * rate
+    def _prospects(self, state: State) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each label: the takings if it comes off, the chance of that, and the outlay."""
+        fault, one = state["fault"][:, None] == self.faults, np.ones(len(state["age"]))
+        new = (state["make"][:, None] == self.makes) @ np.array([12, 26, 55])
+        value = new * np.exp(-0.3 * state["age"])
+        as_it_is = value * (fault @ [1, 0.4, 0.65, 0.45, 0.15]) * (1 - 0.7 * state["scuffs"])
+        parts = np.sqrt(new * value) * (fault @ [0.3, 0.18, 0.27, 0.12, 0.24])
+        mended = value * (1 - 0.2 * state["scuffs"])
+        takings = np.c_[0.8 * one, parts, as_it_is, mended, 2.5 + 0.25 * value]
+        kept, cured = fault @ [0.95, 0.9, 0.85, 0.4, 0.8], fault @ [0.97, 0.92, 0.95, 0.35, 0.55]
+        chance = np.c_[one, 0.9 * one, kept, cured, fault @ [0.9, 0.9, 0.9, 0.4, 0.3]]
+        bench = fault @ [1.5, 4.5, 2, 4, 6] + 0.15 * state["backlog"]
+        return takings, chance, np.c_[0 * one, 1 + 0.05 * state["backlog"], one, bench, 1.2 * one]
 
     def step(self, state: State, action: np.ndarray, dice: Dice) -> tuple:
-        count, rate = len(action), self.rates[(action[:, None] == self.labels).argmax(1)]
-        speed = np.exp(state["_line"] + dice.normal(0, 0.35, count))
-        fetch = 4 * rate * state["scene"] / speed
-        stall = (fetch - state["buffer"]).clip(0, 15)
-        line = 0.92 * state["_line"] + 0.08 * self._usual(state["network"])
-        following = {
-            "buffer": ((state["buffer"] - fetch).clip(0) + 4).clip(max=24),
-            "playing": rate,
-            "speed": speed,
-            "scene": state["scene"] ** 0.5 * dice.lognormal(0, 0.18, count),
-            "_line": line + dice.normal(0, 0.2, count),
-            "_guess": 0.55 * state["_guess"] + 0.45 * np.log(speed),
-        }
-        jolt = 0.5 * np.abs(np.log(rate / state["playing"]))
-        gone = dice.random(count) < 1 - np.exp(-0.004 - 0.04 * stall)
-        return state | following, self._pleasure(rate, state) - jolt - 0.7 * stall, gone
+        count, (takings, chance, outlay) = len(action), self._prospects(state)
+        luck = (dice.random((count, 1)) < chance) * dice.lognormal(-0.08, 0.4, (count, 1))
+        allowed = np.column_stack([state[f"allowed_{label}"] for label in self.labels])
+        profit = np.where(allowed, takings * luck - outlay, -2)
+        return state, (profit * (action[:, None] == self.labels)).sum(1), True
 
     def rule(self, state: State, dice: Dice) -> np.ndarray:
-        usual = np.digitize(
-            state["speed"] * np.where(state["buffer"] < 8, 0.5, 0.9), self.rates[1:]
-        )
-        tried = usual + dice.choice([-1, 0, 1], len(usual), p=[0.1, 0.8, 0.1])
-        return self.labels[tried.clip(0, 4)]
+        sound, old = state["fault"] == "none", state["age"] > 3.5
+        liking = np.c_[2 * old, 0.7 + 0 * old, 3 * sound, 2.2 * (~sound & ~old), 0.5 + old]
+        return _pick(liking + dice.gumbel(size=liking.shape), self.labels, state)
 
     def best(self, state: State, dice: Dice) -> np.ndarray:
-        rates = self.rates[:, None]
-        fetch = 4 * rates * state["scene"] / np.exp(state["_guess"])
-        worth = self._pleasure(rates, state) - 0.154 * np.abs(np.log(rates / state["playing"]))
-        worth -= 2.88 * fetch / state["buffer"] ** 1 + 1 * (1.1 * fetch - state["buffer"]).clip(0)
-        return self.labels[worth.argmax(0)]
+        takings, chance, outlay = self._prospects(state)
+        return _pick(takings * chance - outlay, self.labels, state)
 
 
-class Gritter(World):
-    """2,000 winter nights, on each of which up to four lorries spread salt. The barn must last."""
+class Bakehouse(World):
+    """Trays of loaves take two hours to reach the shelf and soon go stale. Few days are on file."""
 
-    episodes, steps, scored = 50, 40, 10_000
+    episodes, steps, scored = 143, 14, 5000
+    trade = np.array([0, 2, 9, 11, 6, 5, 10, 12, 6, 4, 5, 9, 7, 3, 0, 0, 0, 0])
 
     def start(self, count: int, dice: Dice) -> State:
         return {
-            "nights_left": np.full(count, self.steps),
-            "barn": dice.integers(35, 66, count),
-            "on_road": np.zeros(count),
-            "forecast": dice.normal(1, 3, count),
-            "wet": dice.beta(1, 1.5, count),
-            "traffic": np.ones(count),
+            "hour": np.zeros(count, int),
+            "footfall": dice.uniform(0.6, 1.5, count),
+            "shelf": dice.uniform(0, 5, count),
+            "proving": np.zeros(count),
+            "baking": np.zeros(count),
         }
-
-    def _kept(self, state: State) -> np.ndarray:
-        return 0.75 - 0.6 * state["wet"]
 
     def step(self, state: State, action: np.ndarray, dice: Dice) -> tuple:
-        count = len(action)
-        sent = np.minimum(np.ravel(action).round().clip(0, 4).astype(int), state["barn"])
-        salt, cold = state["on_road"] + sent, state["forecast"] + dice.normal(0, 1, count)
-        ice = (0.15 + state["wet"]) / (1 + np.exp(2 * cold))
-        harm = 22 * ice * state["traffic"] * np.exp(-0.7 * salt) * dice.gamma(3, 1 / 3, count)
-        left = state["nights_left"] - 1
+        trays, count = np.ravel(action).astype(int), len(action)
+        asked = self.trade[state["hour"]] * state["footfall"] * dice.lognormal(0, 0.22, count)
+        sold = np.minimum(asked, state["shelf"])
         following = {
-            "nights_left": left,
-            "barn": state["barn"] - sent,
-            "on_road": salt * self._kept(state),
-            "forecast": 0.3 + 0.7 * cold + dice.normal(0, 1.9, count),
-            "wet": 0.3 * state["wet"] + 0.7 * dice.beta(0.6, 0.9, count),
-            "traffic": np.where(np.isin(left % 7, [0, 6]), 0.5, 1),
+            "hour": state["hour"] + 1,
+            "footfall": state["footfall"] * dice.lognormal(0, 0.04, count),
+            "shelf": 0.75 * (state["shelf"] - sold) + state["baking"],
+            "proving": 4.0 * trays,
+            "baking": state["proving"],
         }
-        return following, -0.7 * sent - 0.5 * (sent > 0) - harm, left == 0
+        closed = state["hour"] == self.steps - 1
+        return following, sold - 1.5 * trays - 1.2 * (trays > 0), closed
 
     def rule(self, state: State, dice: Dice) -> np.ndarray:
-        usual = np.select([state["forecast"] < -2, state["forecast"] < 1.5], [3, 2], 0)
-        sent = usual + dice.choice([-1, 0, 1], len(usual), p=[0.2, 0.6, 0.2])
-        return np.minimum(sent.clip(0, 4), state["barn"])
+        usual = np.select(
+            [state["hour"] > 11, state["shelf"] < 6, state["shelf"] < 14], [0, 3, 2], 1
+        )
+        return sometimes(0.35, dice.integers(0, 5, len(usual)), usual, dice)
 
     def best(self, state: State, dice: Dice) -> np.ndarray:
-        sent = np.arange(5)[:, None]
-        ice = (0.15 + state["wet"]) / (1 + np.exp(1.35 * state["forecast"]))
-        harm = 22 * ice * state["traffic"] * np.exp(-0.7 * (state["on_road"] + sent))
-        price = (
-            0.6
-            + 0.309 * (state["nights_left"] / (state["barn"] + 1)) ** 3.2
-            - 0.5 * self._kept(state)
+        asked = [self.trade[state["hour"] + ahead] * state["footfall"] for ahead in range(5)]
+        left = state["shelf"]
+        for due, arriving in zip(asked, (state["baking"], state["proving"], 0), strict=False):
+            left = 0.75 * (left - 1.05 * due).clip(0) + arriving
+        trays = (1.49 * asked[3] + 0.0317 * asked[4] - left) / 4
+        return np.where(trays > 1.14, trays.round().clip(0, 4), 0).astype(int)
+
+
+class Cabbie(World):
+    """An electric taxi takes or declines fares without end. Chargers are not always free."""
+
+    episodes, steps = 400, 60
+    options = MappingProxyType({"ends": "continuing"})
+    labels = np.array(["take", "wait", "return", "charge"])
+    districts = np.array(["centre", "airport", "suburb", "villages"])
+    miles = np.array([[1, 4, 2, 5], [4, 1, 3, 6], [2, 3, 1, 3], [5, 6, 3, 2]])
+    hails = np.array([0.9, 0.7, 0.4, 0.12])
+
+    def _offered(self, place: np.ndarray, charge: np.ndarray, dice: Dice) -> State:
+        count = len(place)
+        goal = dice.choice(4, count, p=[0.35, 0.15, 0.3, 0.2])
+        miles, hailed = self.miles[place, goal], dice.random(count) < self.hails[place]
+        return {
+            "district": self.districts[place],
+            "bound_for": np.where(hailed, self.districts[goal], "nowhere"),
+            "fare": hailed * (1.5 + 0.9 * miles) * dice.lognormal(0, 0.45, count),
+            "charge": charge,
+            "allowed_take": hailed & (charge >= 3 * miles),
+            "allowed_wait": np.ones(count, bool),
+            "allowed_return": place > 0,
+            "allowed_charge": dice.random(count) < np.array([0.45, 0.9, 0.25, 0])[place],
+        }
+
+    def _index(self, names: np.ndarray) -> np.ndarray:
+        return (names[:, None] == self.districts).argmax(1)
+
+    def start(self, count: int, dice: Dice) -> State:
+        return self._offered(dice.integers(0, 4, count), dice.uniform(20, 100, count), dice)
+
+    def step(self, state: State, action: np.ndarray, dice: Dice) -> tuple:
+        take, back, plug = (
+            (action == label) & state[f"allowed_{label}"] for label in ("take", "return", "charge")
         )
-        cost = harm + price * sent + 0.38 * (sent > 0)
-        return np.where(sent <= state["barn"], cost, np.inf).argmin(0)
+        place = self._index(state["district"])
+        goal = np.select([take, back], [self._index(state["bound_for"]), 0], place)
+        miles = self.miles[place, goal] * (take | back)
+        gained = plug * 0.6 * (100 - state["charge"])
+        charge = state["charge"] + gained - 3 * miles - 0.5
+        towed = back & (charge < 0)
+        reward = take * state["fare"] - 0.35 * miles - 0.02 * gained - 0.5 * plug - 15 * towed
+        return self._offered(goal, charge.clip(0), dice), reward, False
+
+    def rule(self, state: State, dice: Dice) -> np.ndarray:
+        one = np.ones(len(state["fare"]))
+        liking = np.c_[3 * one, one, 0 * one, 5 - 0.1 * state["charge"]]
+        return _pick(liking + dice.gumbel(size=liking.shape), self.labels, state)
+
+    def best(self, state: State, dice: Dice) -> np.ndarray:
+        place, goal = self._index(state["district"]), self._index(state["bound_for"])
+        remoteness, home = np.array([0, 0.123, 1.87, 3.87]), self.miles[place, 0]
+
+        def worth(where: np.ndarray, charge: np.ndarray) -> np.ndarray:
+            stranded = 13.8 * (charge < 3 * self.miles[where, 0] + 0.5) * (where == 3)
+            return -4.41 * np.exp(-charge / 30) + 0.0328 * charge - remoteness[where] - stranded
+
+        charge, miles = state["charge"] - 0.5, self.miles[place, goal]
+        gained = 0.6 * (100 - state["charge"])
+        scores = np.c_[
+            state["fare"] - 0.35 * miles + worth(goal, charge - 3 * miles),
+            worth(place, charge),
+            worth(0 * place, charge - 3 * home) - 0.35 * home - 10 * (charge < 3 * home),
+            worth(place, charge + gained) - 0.02 * gained - 0.5,
+        ]
+        return _pick(scores, self.labels, state)
 
 
-WORLDS = (
-    Aeration,
-    Gantry,
-    Digester,
-    BusLine,
-    Concrete,
-    Overbooking,
-    Arrears,
-    Gearbox,
-    Streaming,
-    Gritter,
-)
+WORLDS = (CableLine, Dredger, RoadTunnel, Saleroom, SalmonPen, TradeIns, Bakehouse, Cabbie)

@@ -1,3 +1,3 @@
-from worlds.designed import first, second, third
+from worlds.designed import first, fourth, second, third
 
-WORLDS = (*first.WORLDS, *second.WORLDS, *third.WORLDS)
+WORLDS = (*first.WORLDS, *second.WORLDS, *third.WORLDS, *fourth.WORLDS)
