@@ -16,8 +16,9 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/python train.py -m sweep=quickstart
 
+# One worker more than there are cores, since many tests wait.
 test: setup
-	$(BIN)/pytest -n auto --dist worksteal -m "not slurm and not gpu"
+	$(BIN)/pytest -n $$($(BIN)/python -c "import joblib; print(joblib.cpu_count() + 1)") --dist worksteal -m "not slurm and not gpu"
 
 # Needs root and Debian's slurm-wlm, slurmdbd, mariadb-server-core and munge.
 test-slurm: setup

@@ -14,7 +14,7 @@ from gymnasium import spaces
 class Lottery(gym.Env):
     """The reset decides whether an episode lasts 1 step or 30. Each step pays 1.
 
-    Files in `switches` set off faults: `raise`, `exit`, `nan`, `crash`, `slow` or `hang`.
+    Files in `switches` set off faults: `raise`, `exit`, `void`, `crash`, `slow` or `hang`.
     Where there is a file `tally`, each reset adds a byte to it.
     """
 
@@ -51,7 +51,7 @@ class Lottery(gym.Env):
         self.left -= 1
         return (
             np.array([self.left], np.float32),
-            np.nan if self.on("nan") else 1.0,
+            np.nan if self.on("void") else 1.0,
             self.left == 0,
             False,
             {},

@@ -63,10 +63,7 @@ class OutFolder:
             return None
 
     def status(self, name: str) -> Status:
-        try:
-            files = {each.name for each in self.trial(name).iterdir()}
-        except FileNotFoundError:
-            files = set()
-        if files >= {"result.json", "policy.safetensors"} and REDO not in files:
+        folder = self.trial(name)
+        if (folder / "result.json").exists() and not (folder / REDO).exists():
             return "done"
         return "failed" if self.failure(name).exists() else "missing"

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 from collections import defaultdict
 from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
@@ -74,6 +75,9 @@ class Planner:
     def _view(self, config: TrialConfig) -> tuple[Tree, Environment | None, Flat, int]:
         """The fields of a task on its dataset, its simulator, its settings and its horizon."""
         name, options = config.env.name, dict(config.env.model_extra or {})
+        for key, value in flatten(options, "env.").items():
+            if isinstance(value, float) and not math.isfinite(value):
+                raise OffrlError(f"{key}={value} cannot be recorded. Give a finite number.")
         env = self._once(
             lambda: None if name == "none" else Environment.pinned(name, dict(options)),
             name,

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 
@@ -40,6 +41,9 @@ def test_continuous_exports_answer_in_the_users_units(algo, tmp_path):
     assert np.ptp(policy.act(data.obs), axis=0).min() > 0.01
     for obs in (data.obs, data.obs[:1]):
         np.testing.assert_allclose(run(obs)[0], policy.act(obs), atol=1e-4)
+    model = onnx.load(tmp_path / "policy.onnx")
+    onnx.checker.check_model(model, full_check=True)
+    assert (model.ir_version, model.opset_import[0].version) == (8, 18)
     assert b"site-packages" not in (tmp_path / "policy.onnx").read_bytes()
 
 

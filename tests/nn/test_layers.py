@@ -3,6 +3,7 @@ import torch
 from torch.distributions import Normal, TanhTransform, TransformedDistribution, kl_divergence
 
 from offrl.nn import MLP, Adam, Gaussian, Members, SquashedGaussian, products
+from offrl.nn.products import precision
 
 
 def test_weights_start_with_variance_one_over_fan_in():
@@ -68,3 +69,18 @@ def test_gaussians_agree_with_torchs():
     expected = TransformedDistribution(theirs, TanhTransform()).log_prob(action).sum(-1)
     for actual in (log_prob, SquashedGaussian(ours).log_prob(action)):
         torch.testing.assert_close(actual, expected, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", [torch.bfloat16, torch.float16])
+def test_sixteen_bits_give_nearly_the_gradients_of_thirty_two(monkeypatch, kind):
+    def trained():
+        members = Members([0, 1])
+        network = MLP(members, 3, [128, 128], 1)
+        optimizer = Adam(network.parameters(), members.full(1e-3, 1))
+        x = members.stream("x").normal(64, 3)
+        optimizer.minimize(1e-4 * (network(x) - x[..., :1]).square())
+        return optimizer.mean0
+
+    exact = trained()
+    monkeypatch.setattr(precision, "kind", kind)
+    assert 0 < (trained() - exact).norm() < 0.02 * exact.norm()

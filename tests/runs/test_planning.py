@@ -54,6 +54,7 @@ def test_dry_run_counts(train, tmp_path, arguments, trials):
         ("algo.lr=-1", "algo.lr=-1 is not valid: it should be greater than 0"),
         ("algo.discount=0.9,1.5", "algo.discount=1.5 is not valid"),
         ("algo.lr=nan", "finite"),
+        ("env=gymnasium env.id=Pendulum-v1 algo=bc +env.g=inf", "env.g=inf"),
         ("steps=0", "steps=0 is not valid"),
         ("seed=one", "seed=one is not valid"),
         ("device=gpu", "'auto', 'cpu' or 'cuda'"),

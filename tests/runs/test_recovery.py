@@ -207,7 +207,7 @@ def test_failures_are_counted_under_hydras_other_launchers(train, launcher):
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause"), [("exit", "licence expired"), ("nan", "reward of nan")]
+    ("fault", "cause"), [("exit", "licence expired"), ("void", "reward of nan")]
 )
 def test_a_simulators_fault_is_named(train, fault, cause):
     code, output = train("env=gymnasium", "env.id=tests.toys:Lottery-v0", f"+env.fault={fault}")

@@ -16,7 +16,7 @@ import offrl
 from offrl.cli import main
 from offrl.files import read_json
 from offrl.records.folder import OutFolder
-from tests.helpers import fingerprint, results, start, switched, wait_for
+from tests.helpers import fingerprint, start, switched, wait_for
 
 
 def spoil(path, how):
@@ -81,9 +81,8 @@ def test_a_moved_folder_is_selected_from_and_then_only_read(train, tmp_path, job
     assert times == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
 
     gone = next(each.trial_id for each in again.candidates if each.algo == "dqn")
-    OutFolder(last / "out").policy(gone).unlink()
-    assert main(["report", str(last / "out")]) == 0
-    assert gone not in results(last).index
+    shutil.rmtree(OutFolder(last / "out").trial(gone))
+    assert gone not in [each.trial_id for each in offrl.select(last / "out")[0].candidates]
 
 
 def test_rankings_of_a_growing_log_are_named_by_date_and_the_newest_is_first(
