@@ -1,6 +1,7 @@
 """The CUDA path: on a pretend card in `make test`, and on a real one in `make test-gpu`."""
 
 import json
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,11 @@ from offrl.cli import main
 from offrl.nn import Adam
 from offrl.records.estimate import read_estimates
 from offrl.records.folder import OutFolder
-from offrl.runs.config.app import CONF
+from offrl.runs.config.app import CONF, App
+from offrl.runs.jobs import run_job
+from offrl.runs.jobs.waves import Wave
+from offrl.runs.stages.workbench import Places
+from offrl.runs.sweep import launcher_of, planned
 from offrl.testing.contracts import captured_equals_eager, packs_of
 from tests.faulty import RUINOUS_SEED
 from tests.helpers import ENVIRON, results, settings, start
@@ -161,3 +166,12 @@ def test_doctor_checks_graphs(gpu, jobs_in_this_process, tmp_path, monkeypatch, 
     monkeypatch.setattr("offrl.training.capture._paced", lambda replay: lambda: None)
     assert main(["doctor", "cluster.gpu_memory_gb=999"]) == 1
     assert "device, graphs" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("gres", "device"), [("gpu:1", "auto"), ("null", "cpu")])
+def test_a_job_without_a_gpu_of_its_own_takes_none(tmp_path, gres, device):
+    app = App.open(run_job, ["cluster=slurm", f"cluster.gres={gres}", "budget=smoke"])
+    (trial,) = planned(app)
+    with closing(launcher_of(app)) as launcher:
+        job = Wave([trial], launcher, Places(OutFolder(tmp_path), tmp_path))._freeze([trial], 1)
+    assert json.loads(read(job.pack))["options"]["device"] == device

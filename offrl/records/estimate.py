@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.special import stdtrit
 
-from offrl.records.folder import RESULTS_VERSION, OutFolder, is_clone, read_record
+from offrl.records.folder import REDO, RESULTS_VERSION, OutFolder, is_clone, read_record
 from offrl.records.plan import Candidate, planned_estimates
 
 Trust = Literal["low", "medium", "high"]
@@ -84,7 +84,9 @@ def read_estimates(out: OutFolder) -> dict[Candidate, EstimateRecord]:
     return {
         key: EstimateRecord(**{"higher_is_better": key.estimator != "distance"} | read_record(file))
         for key, file in files.items()
-        if file.exists() and (is_clone(key.trial) or done(key.trial))
+        if file.exists()
+        and not file.with_name(REDO).exists()
+        and (is_clone(key.trial) or done(key.trial))
     }
 
 

@@ -1,5 +1,6 @@
 """Which sweeps use a store, and what in it none of them needs."""
 
+import os
 import shutil
 import time
 import uuid
@@ -30,10 +31,11 @@ def using(store: Path, out: OutFolder) -> Iterator[None]:
     # A lock for each command, since several may work on one folder.
     own = entry.with_suffix(f".{uuid.uuid4().hex[:8]}.lock")
     with ExitStack() as held:
-        with locked(_users(store) / "cleaning"):
-            write_json(entry, str(out.path))
-            held.callback(own.unlink, missing_ok=True)
-            held.enter_context(locked(own))
+        if not store.exists() or os.access(store, os.W_OK):  # somebody else's can still be read
+            with locked(_users(store) / "cleaning"):
+                write_json(entry, str(out.path))
+                held.callback(own.unlink, missing_ok=True)
+                held.enter_context(locked(own))
         yield
 
 

@@ -22,6 +22,7 @@ from tests.helpers import (
     wait_for,
 )
 from tests.runs.slurm_site import ARRAY_LIMIT, running_site
+from tests.runs.test_upkeep import write_log
 
 pytestmark = pytest.mark.slurm
 
@@ -270,3 +271,28 @@ def doctor(site, folder, *arguments):
 )
 def test_doctor_at_a_site(site, tmp_path, arguments, said):
     assert said in doctor(site, tmp_path, arguments)
+
+
+def test_improve_runs_in_jobs(site, tmp_path):
+    write_log(tmp_path / "log.csv", 300)
+    line = [sys.executable, "-c", "from offrl.cli import main; main()", "improve", "log.csv"]
+    before = set(site.jobs("all"))
+    subprocess.run(
+        [*line, *SMALL, "budget=smoke", "steps=20"], env=site.environ, cwd=tmp_path, timeout=400
+    )
+    assert (tmp_path / "runs/improve/decision.html").exists()
+    assert len(set(site.jobs("all")) - before) >= 4
+
+
+def test_a_node_whose_gpu_cannot_be_opened_is_named_and_avoided(site, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os\nif 'SLURM_JOB_ID' in os.environ:\n"
+        "    from tests.pretend_gpu import pretend_gpu\n"
+        "    (kept := pretend_gpu()).__enter__().lasting_error = 'CUDA error: device is busy'"
+    )
+    environ = site.environ | {"PYTHONPATH": f"{tmp_path}:{ROOT}"}
+    output, code = finish(start(tmp_path, *SMALL, "device=auto", env=environ))
+    assert code == 1  # since this site has no other
+    assert "GPU 0 of node failed: CUDA error: device is busy. Later jobs avoid" in output
+    assert "pip install" not in output
+    assert not list(tmp_path.glob("out/failures/*"))

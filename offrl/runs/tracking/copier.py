@@ -37,6 +37,7 @@ class Copier:
         self.destination = f"{settings.mode}:{settings.entity or ''}/{settings.project}"
         self.runs: dict[str, Any] = {}  # those that are open
         self.sent: dict[str, int] = {}  # rows to each of them
+        self.whole: set[str] = set()  # trials whose files need no further look
         self.finished = 0
         self.errors: dict[str, str] = {}  # of the last pass
 
@@ -87,8 +88,9 @@ class Copier:
     def catch_up(self) -> bool:
         """Send what is new, and say whether every trial has ended."""
         planned, live = planned_trials(self.out), read_live(self.out, self.sent)
-        names, status = trial_names(planned.values()), {x: self.out.status(x) for x in planned}
-        entries = {name: self._entry(self.out.trial(name)) for name in planned}
+        status = {name: self.out.status(name) for name in planned if name not in self.whole}
+        entries = {name: self._entry(self.out.trial(name)) for name in status}
+        self.whole |= {name for name, entry in entries.items() if entry.get("sent") == "done"}
         behind = [
             name
             for name, now in status.items()
@@ -97,6 +99,7 @@ class Copier:
         # Those that were refused before come last, so that they cannot hold up the others.
         behind.sort(key=lambda name: bool(entries[name]) and name not in self.runs)
         self.errors, refusals = {}, 0
+        names = trial_names(planned.values()) if behind else {}
         for name in behind:
             try:
                 self._copy(planned[name], names[name], status[name], live.get(name, []))
