@@ -34,6 +34,7 @@ env:
 dataset:
   seed: 0
   transitions: ${budget.${env.family}.transitions}
+  expert: best  # of the online run's checkpoints, or last
   held_out: 0.1  # the share of episodes kept from training, where there is no test set
   counter: auto  # of state-action pairs: exact, hyperloglog, or auto (exact up to 2 GiB of pairs)
   edges: null  # per axis of the coverage grid: 100 with discrete actions, 10 with real ones
@@ -103,6 +104,7 @@ out: runs/default
 store: runs/store
 device: auto  # or cpu, cuda
 dry_run: false
+search: {samples: 20, seed: 0}  # for settings that are given as an interval(low,high)
 pack: null  # the file of one pack, to run it alone
 wandb:
   mode: disabled  # or offline, online

@@ -2,7 +2,8 @@ from . import testing as testing
 from .api.improve import improve as improve
 from .api.logs import inspect as inspect, read_log as read_log
 from .api.score import score as score
-from .api.sweeps import Sweep as Sweep, select as select, train as train
+from .api.selection import select as select
+from .api.sweeps import Sweep as Sweep, train as train
 from .collect.schemes import Scheme as Scheme
 from .data.dataset import Dataset as Dataset
 from .data.file import load_dataset as load_dataset, save_dataset as save_dataset

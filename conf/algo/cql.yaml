@@ -15,7 +15,8 @@ target_rate: ${budget.continuous.target_rate}
 variant: h  # or rho
 penalty_weight: 5  # alpha in the paper
 threshold: -1  # tau in the paper; -1 keeps the penalty fixed. One out of reach turns CQL into BC
-cloning_steps: ${algo.by_budget.${budget.name}.cloning_steps}  # in which the actor imitates the data
+# In these the actor imitates the data. By default they follow `steps`.
+cloning_steps: ${offrl.in_proportion:${algo.by_budget.${budget.name}.cloning_steps},${algo.steps},${steps}}
 entropy_backup: true
 
 by_budget:

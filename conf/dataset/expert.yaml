@@ -1,2 +1,2 @@
-# The final online policy, without exploration.
+# The online run's best policy, without exploration.
 name: expert

@@ -7,7 +7,7 @@ time_limits: terminal
 normalize_observations: false
 rescale_rewards: false
 behaviour: {normalize: false}
-dataset: {held_out: 0}
+dataset: {held_out: 0, expert: last}
 evaluation: {snapshots: 0}
 hydra:
   sweeper:

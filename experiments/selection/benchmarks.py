@@ -29,7 +29,8 @@ SWEEPS = {
 
 
 def estimates(name: str, folder: Path, ope: list[str]) -> pd.DataFrame:
-    sweep = offrl.train(*SWEEPS[name].split(), out=folder / name, store=folder / "store", ope=ope)
+    words = [*SWEEPS[name].split(), "dataset.expert=last"]
+    sweep = offrl.train(*words, out=folder / name, store=folder / "store", ope=ope)
     found = load_results(OutFolder(sweep.out))
     return with_truth(found.estimates, found.done)
 

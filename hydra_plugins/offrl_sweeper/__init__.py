@@ -7,7 +7,7 @@ from typing import Any
 from hydra.core.config_store import ConfigStore
 from hydra.plugins.sweeper import Sweeper
 from hydra.types import HydraContext, TaskFunction
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 
 @dataclass
@@ -23,6 +23,12 @@ class PackSweeperConf:
 
 
 ConfigStore.instance().store("packs", PackSweeperConf, group="hydra/sweeper", provider="offrl")
+# For schedules: what is `count` steps of a run of `usual` ones, in a run of `steps`.
+OmegaConf.register_new_resolver(
+    "offrl.in_proportion",
+    lambda count, usual, steps: round(count * steps / usual) if type(steps) is int else count,
+    replace=True,
+)
 
 
 class PackSweeper(Sweeper):
@@ -36,6 +42,11 @@ class PackSweeper(Sweeper):
 
     def sweep(self, arguments: list[str]) -> Any:
         from offrl.runs.config.app import App
-        from offrl.runs.sweep import train
+        from offrl.runs.config.grid import expand
+        from offrl.startup import importing
 
-        train(App(*self.app), sys.stdout)
+        app = App(*self.app)
+        configs = expand(app)  # a mistyped key is refused before torch is loaded
+        with importing():
+            from offrl.runs.sweep import planned, train
+        train(app, sys.stdout, planned(app, configs))

@@ -6,7 +6,8 @@ from typing import Any
 
 from offrl.api.export import export_policy
 from offrl.api.logs import open_log, split_options
-from offrl.api.sweeps import Folder, log_settings, session
+from offrl.api.selection import Folder
+from offrl.api.session import log_settings, session
 from offrl.data.answerable import answerable
 from offrl.data.dataset import Dataset
 from offrl.decision.answer import Answer

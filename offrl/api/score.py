@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from offrl.api.logs import split_options
-from offrl.api.sweeps import log_settings, session
+from offrl.api.session import log_settings, session
 from offrl.data.dataset import Dataset
 from offrl.data.spaces import Box, Spec
 from offrl.envs.environment import Environment

@@ -7,6 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from offrl.errors import OffrlError
+from offrl.startup import importing
 
 _TARGETS = {
     "out": "a sweep's folder",
@@ -98,7 +99,9 @@ def main(argv: list[str] | None = None) -> int:
             parser, commands = _parsers()
             own = commands.get(argv[0]) if argv else None
             args = own.parse_intermixed_args(argv[1:]) if own else parser.parse_args(argv)
-            resolve_name(args.run)(args)
+            with importing():
+                run = resolve_name(args.run)
+            run(args)
     except OffrlError as error:
         print(f"offrl: {error}", file=sys.stderr)
         return 1

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from offrl.api.sweeps import session
+from offrl.api.session import session
 from offrl.errors import OffrlError
 from offrl.runs.doctor import examine
 

@@ -30,8 +30,13 @@ class BehaviourSummary(BaseModel):
 
     steps: list[int] | None = None  # at which an online run saved each
     returns: list[float]
-    expert: int
+    expert: int  # an online run's last, or the best of a user's
     levels: dict[str, dict[str, list[int]]] = {}
+
+    @property
+    def best(self) -> int:
+        """It is kept too, but was not by 0.1.0. Of equals, the later is the steadier."""
+        return max(range(len(self.returns)), key=lambda index: (self.returns[index], index))
 
     @property
     def kept(self) -> set[int]:

@@ -1,8 +1,8 @@
 """The dataset schemes: each way to make a dataset from one online run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, NamedTuple
 
 from offrl.checks import Share
 from offrl.collect.behaviour_run import BehaviourRun
@@ -51,30 +51,33 @@ class Random(Scheme):
 
 
 @dataclass(frozen=True)
-class Expert(Scheme):
+class ByExpert(Scheme):
     transitions: Count
-
-    def make(self, run: BehaviourRun, inputs: Inputs) -> Made:
-        return Noisy(self.transitions, epsilon=0).make(run, inputs)
+    expert: Literal["best", "last"] = field(default="last", kw_only=True)
 
 
 @dataclass(frozen=True)
-class Noisy(Scheme):
-    transitions: Count
+class Expert(ByExpert):
+    def make(self, run: BehaviourRun, inputs: Inputs) -> Made:
+        return Noisy(self.transitions, epsilon=0, expert=self.expert).make(run, inputs)
+
+
+@dataclass(frozen=True)
+class Noisy(ByExpert):
     epsilon: Share
 
     def make(self, run: BehaviourRun, inputs: Inputs) -> Made:
-        behaviour = noisy(run.policy(run.summary.expert), self.epsilon)
-        return Made(run.play(behaviour, transitions=self.transitions), None, [run.summary.expert])
+        player = run.summary.best if self.expert == "best" else run.summary.expert
+        behaviour = noisy(run.policy(player), self.epsilon)
+        return Made(run.play(behaviour, transitions=self.transitions), None, [player])
 
 
 @dataclass(frozen=True)
-class Mixed(Scheme):
-    transitions: Count
+class Mixed(ByExpert):
     random_share: Share
 
     def inputs(self) -> dict[str, Scheme]:
-        return {"expert": Expert(self.transitions)}
+        return {"expert": Expert(self.transitions, expert=self.expert)}
 
     def make(self, run: BehaviourRun, inputs: Inputs) -> Made:
         return Made(mix(inputs["random"], inputs["expert"], self.random_share))

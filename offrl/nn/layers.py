@@ -12,11 +12,37 @@ from torch import Tensor, nn
 from torch.nn.functional import layer_norm, leaky_relu_, silu
 
 from offrl.nn.members import Members
-from offrl.nn.products import affine
+from offrl.nn.products import affine, on_plain_cpu
+
+_ALPHA, _SCALE = 1.6732632423543772, 1.0507009873554805  # SELU's
+_LOWEST = torch.tensor(-_ALPHA * _SCALE)
+_MANY = 2**13  # values of one member, from which six quick passes beat one slow one
+
+
+class _Selu(torch.autograd.Function):
+    """On a CPU, torch's own spends four times as long on its exponential as `exp2` does."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        below = x.clamp(max=0).mul_(1 / math.log(2)).exp2_()
+        x.relu_().add_(below, alpha=_ALPHA)
+        torch.add(_LOWEST, x, alpha=_SCALE, out=x)
+        ctx.mark_dirty(x)
+        ctx.save_for_backward(x)
+        return x
+
+    @staticmethod
+    def backward(ctx: Any, slope: Tensor) -> Tensor:
+        return torch.ops.aten.elu_backward(slope, _ALPHA, _SCALE, 1, True, *ctx.saved_tensors)
+
+
+def _selu(x: Tensor) -> Tensor:
+    return _Selu.apply(x) if on_plain_cpu(x) and x[0].numel() >= _MANY else torch.selu_(x)
+
 
 Activation = Literal["selu", "relu", "leaky_relu", "swish", "normalized_relu"]
 _ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
-    "selu": torch.selu_,
+    "selu": _selu,
     "relu": torch.relu_,
     "leaky_relu": partial(leaky_relu_, negative_slope=0.1),
     "swish": silu,

@@ -56,9 +56,9 @@ class Adam(nn.Module):
 
     def minimize(self, loss: Tensor) -> None:
         """One step on a loss [M, ...]: the mean over samples, summed over members."""
-        total = loss.reshape(len(loss), -1).mean(1).sum()
         scale = precision.loss_scale
-        found = torch.autograd.grad(total, self.weights, torch.full_like(total, scale))
+        shares = torch.full_like(loss, scale * len(loss) / loss.numel())
+        found = torch.autograd.grad(loss, self.weights, shares)
         gradients = [(each if scale == 1 else each / scale).contiguous() for each in found]
         if self.normalized:
             size = torch.cat([each.flatten(1) for each in gradients], 1).norm(dim=1) + 1e-12

@@ -21,6 +21,7 @@ _OTHERS = [
     "deterministic_return",
     "dataset_id",
     "curve",
+    "diverged",
     "trajectories",
     "is_cost",
 ]
@@ -55,7 +56,7 @@ class Results:
     def published(self) -> pd.DataFrame:
         """What results.csv holds."""
         found = [*MEASURES, *SCORES, *estimator_names(self.estimates)]
-        columns = ["trial_id", "status", *_NAMES, *found, *self.varied, "error"]
+        columns = ["trial_id", "status", *_NAMES, *found, *self.varied, "diverged", "error"]
         table = self.table[self.table.status != "missing"].reindex(columns=columns)
         return table.astype({"unique_state_actions": "Int64"}).reset_index(drop=True)
 
@@ -83,6 +84,7 @@ def load_results(out: OutFolder) -> Results:
     table = pd.DataFrame(rows, columns=[*columns, "task", "data", "method"])
     numbers = [*MEASURES, *SCORES, "random_return", "online_return", "deterministic_return"]
     table[numbers] = table[numbers].astype(float)
+    table["diverged"] = table.diverged.astype("boolean")
     for label in ("task", "data", "method"):
         table[label] = pd.Categorical(table[label], sorted(set(table[label]), key=_rank))
     order = ["task", "data", "method", "dataset_seed", "seed"]

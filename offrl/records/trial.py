@@ -17,6 +17,7 @@ class TrialResult(Measures):
     version: int
     device: str
     captured: NotRequired[bool]  # on a GPU: whether its updates ran as a graph
+    diverged: NotRequired[bool]  # its values ended outside the range that its rewards allow
     dataset_id: str
     final_return: NotRequired[float]
     best_return: NotRequired[float]

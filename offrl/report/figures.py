@@ -11,7 +11,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
-from scipy import stats
 
 # Labels can be users' text, in which a dollar sign must not start a formula.
 STYLE: Any = {
@@ -161,7 +160,7 @@ def learning_curves(task: str, scores: pd.DataFrame) -> Picture:
             marker = "o" if len(steps) == 1 else None
             (lines[method],) = axis.plot(steps, mean, color=colour, linewidth=1.2, marker=marker)
             if len(units) > 1:
-                error = stats.sem(units)
+                error = units.std(0, ddof=1) / len(units) ** 0.5
                 axis.fill_between(
                     steps, mean - error, mean + error, color=colour, alpha=0.15, linewidth=0
                 )
@@ -214,3 +213,22 @@ def estimates_against_truth(pool: pd.DataFrame) -> Picture:
     return picture(
         figure, f"{first.task}, {first.data}, seed {first.dataset_seed}: each policy's estimates."
     )
+
+
+def training_curves(curves: dict[str, pd.DataFrame]) -> Picture:
+    """`curves` has each method's metrics, by step."""
+    names = list(dict.fromkeys(name for each in curves.values() for name in each))[:8]
+    figure, axes = panels(len(names), 4, (2.2, 2.2))
+    lines = {}
+    for axis, name in zip(axes, names, strict=True):
+        for index, (method, own) in enumerate(curves.items()):
+            if name in own:
+                (lines[method],) = axis.plot(own[name], color=_COLOURS(index), marker=".")
+        axis.set_title(name.replace("_", " "))
+        axis.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axis.xaxis.set_major_locator(MaxNLocator(3))
+    figure.legend(
+        lines.values(), map(wrapped, lines), loc="outside right upper", frameon=False, fontsize=8
+    )
+    figure.supxlabel("updates", fontsize=9)
+    return picture(figure, "Losses and values during training, averaged over seeds.")

@@ -1,6 +1,8 @@
 """report.html: one self-contained page."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import matplotlib as mpl
@@ -10,23 +12,23 @@ from jinja2 import Environment, FileSystemLoader
 from offrl.files import read_json, write_text
 from offrl.records.candidates import estimator_names, with_truth
 from offrl.records.folder import OutFolder
+from offrl.records.labels import trial_names
+from offrl.records.plan import planned_trials
 from offrl.records.table import Results, load_results, write_csv
 from offrl.report import figures, tables
+from offrl.report.effects import effects
 from offrl.report.estimators import estimator_parts
 from offrl.report.figures import Picture
 from offrl.report.neorl import neorl_parts
 from offrl.report.statistics import CELL, seed_scores
-from offrl.report.tables import Cell, Table
+from offrl.report.tables import Cell, Section, Table
+from offrl.report.verdicts import verdicts
+from offrl.report.winners import winners
+from offrl.selection.ranking import rank
 
 _MOST_FAILURES = 50
 _MOST_CURVE_FIGURES = 12
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    text: str
-    parts: list[Table | Picture | None]
+_MOST_AVERAGED = 20
 
 
 def write_report(out: OutFolder) -> Path:
@@ -38,7 +40,11 @@ def write_report(out: OutFolder) -> Path:
         name=out.path.resolve().name,
         counts=results.table.status.value_counts().to_dict(),
         budgets=sorted(set(results.table.budget)),
-        sections=[section for section in sections(results, out) if any(section.parts)],
+        sections=[
+            section
+            for section in sections(results, out)
+            if any([*section.parts, *section.findings])
+        ],
     )
     write_text(out.path / "report.html", page)
     return out.path / "report.html"
@@ -49,7 +55,17 @@ def sections(results: Results, out: OutFolder) -> list[Section]:
     planned, scores = results.table, seed_scores(results.done)
     datasets = results.done.drop_duplicates(["task", "data", "dataset_seed"])
     measured = datasets.dropna(subset=["tq", "saco"])
-    found = [_failures(planned)]
+    names = cache(lambda: trial_names(planned_trials(out).values()))
+    unplayed = results.done[results.done.final_return.isna()]
+    found = [winners(scores)] if len(scores) else []
+    if len(unplayed):
+        found += verdicts(rank(out), names(), out.path.name)
+    found += _troubles(planned, names)
+    if len(scores):
+        found += [effects(scores, results.varied, "final", "final return"), _curves(scores)]
+        found += _score_sections(scores, planned)
+    elif len(unplayed):
+        found += _log_sections(results, out)
     estimates = with_truth(results.estimates, results.done)
     in_study = set(scores.method) <= set(tables.published_performance().index.unique("algo"))
     if len(scores) and (len(estimates) or not in_study):
@@ -68,8 +84,6 @@ def sections(results: Results, out: OutFolder) -> list[Section]:
             "Scores are online returns, scaled from each pool's worst policy (0) to its best (1)."
         )
         found.append(Section("Choosing without a simulator", text, estimator_parts(estimates, out)))
-    if len(scores):
-        found += _score_sections(scores, planned)
     found.append(
         Section(
             "Datasets",
@@ -83,13 +97,49 @@ def sections(results: Results, out: OutFolder) -> list[Section]:
             ],
         )
     )
-    if len(results.estimates) and not len(estimates):
-        text = (
-            "Without a simulator the true returns, and so each estimator's regret, are unavailable."
-        )
-        table = tables.estimates_table(planned, estimator_names(results.estimates))
-        found.insert(1, Section("Estimates", text, [table]))
     return found
+
+
+def _log_sections(results: Results, out: OutFolder) -> list[Section]:
+    done, names = results.done, estimator_names(results.estimates)
+    text = "Without a simulator the true returns, and so each estimator's regret, are unavailable."
+    curves = {
+        str(method): pd.concat(pd.read_csv(file, index_col="step") for file in files)
+        .groupby("step")
+        .mean()
+        for method, each in islice(done.groupby("method", observed=True), figures.MOST_LINES)
+        if (
+            files := [
+                file
+                for trial in each.trial_id[:_MOST_AVERAGED]
+                for file in out.trial(trial).glob("metrics.csv")
+            ]
+        )
+    }
+    drawn = any(each.size for each in curves.values())
+    return [
+        *(
+            [effects(done, results.varied, "selector", "estimated return")]
+            if "selector" in done
+            else []
+        ),
+        Section(
+            "Training curves",
+            "A low loss does not show that a policy is good.",
+            [figures.training_curves(curves)] if drawn else [],
+        ),
+        Section("Estimates", text, [tables.estimates_table(results.table, names)]),
+    ]
+
+
+def _curves(scores: pd.DataFrame) -> Section:
+    tasks = list(scores.groupby("task", observed=True))
+    left_out = len(tasks) - _MOST_CURVE_FIGURES
+    return Section(
+        "Learning curves",
+        f"{left_out} more tasks are not drawn; see each trial's metrics.csv." * (left_out > 0),
+        [figures.learning_curves(str(task), each) for task, each in tasks[:_MOST_CURVE_FIGURES]],
+    )
 
 
 def _score_sections(scores: pd.DataFrame, planned: pd.DataFrame) -> list[Section]:
@@ -106,14 +156,13 @@ def _score_sections(scores: pd.DataFrame, planned: pd.DataFrame) -> list[Section
     def table(caption: str, column: str, published: bool = False) -> Table | None:
         return tables.score_table(caption, scores, column, planned, published)
 
-    tasks = list(scores.groupby("task", observed=True))
-    left_out = len(tasks) - _MOST_CURVE_FIGURES
     return [
         Section(
             "Final policies",
             "What you get by training to the end. Performance is the return on a scale from the "
-            "random policy (0) to the online policy's best evaluation (1). ± is a 95% interval "
-            "over dataset seeds or, where there is one, over training seeds.",
+            "random policy (0) to the online policy's best evaluation (1). Under a mean is the "
+            "range of the seeds. From five on, ± is a 95% interval. Those are the dataset seeds "
+            "or, where there is one, the training seeds.",
             [
                 table("Final return", "final"),
                 table("Final performance", "final_performance"),
@@ -126,7 +175,7 @@ def _score_sections(scores: pd.DataFrame, planned: pd.DataFrame) -> list[Section
             "over training seeds. Choosing that point needs a simulator, and the same episodes "
             "choose and score it, so it overstates what offline training alone delivers.",
             [
-                table("Best-of-curve return, ± a 95% interval", "best"),
+                table("Best-of-curve return", "best"),
                 table(
                     "Best-of-curve performance, ± the standard deviation (Tables A.9 and A.10). "
                     "The paper's values are for its own budget and protocol.",
@@ -135,14 +184,6 @@ def _score_sections(scores: pd.DataFrame, planned: pd.DataFrame) -> list[Section
                 ),
                 panels("best_performance", "best-of-curve"),
                 tables.correlation_table(points),
-            ],
-        ),
-        Section(
-            "Learning curves",
-            f"{left_out} more tasks are not drawn; see each trial's metrics.csv." * (left_out > 0),
-            [
-                figures.learning_curves(str(task), each)
-                for task, each in tasks[:_MOST_CURVE_FIGURES]
             ],
         ),
     ]
@@ -161,15 +202,26 @@ def _coverage(datasets: pd.DataFrame, out: OutFolder) -> list[Picture]:
     return pictures
 
 
-def _failures(planned: pd.DataFrame) -> Section:
-    failed = planned[planned.status == "failed"]
-    columns = ["trial_id", "task", "data", "method", "seed", "error"]
-    rows = [
-        [Cell(str(each)) for each in row] for row in failed[columns].to_numpy()[:_MOST_FAILURES]
+def _troubles(planned: pd.DataFrame, names: Callable[[], dict[str, str]]) -> list[Section]:
+    def table(trials: pd.DataFrame, column: str, title: str) -> Table | None:
+        rows = [
+            [Cell(names()[trial]), Cell(str(value))]
+            for trial, value in trials[["trial_id", column]].to_numpy()[:_MOST_FAILURES]
+        ]
+        return Table(f"{len(rows)} of {len(trials)}", ["Trial", title], rows, 2) if rows else None
+
+    diverged = planned[planned.diverged.fillna(False)]
+    diverged = diverged.assign(earned=diverged.final_return.map(tables.number))
+    return [
+        Section(
+            "Failed trials",
+            "Scores leave these out, and say how many seeds remain. Tracebacks are in failures/.",
+            [table(planned[planned.status == "failed"], "error", "Cause")],
+        ),
+        Section(
+            "Diverged trials",
+            "Their values ended outside the range that the rewards allow, so whatever they earn "
+            "may not last with more updates. Their returns count in the scores.",
+            [table(diverged, "earned", "Final return")],
+        ),
     ]
-    header = ["Trial", "Task", "Dataset", "Algorithm", "Seed", "Cause"]
-    return Section(
-        "Failed trials",
-        "Scores leave these out, and say how many seeds remain. Tracebacks are in failures/.",
-        [Table(f"{len(rows)} of {len(failed)}", header, rows, len(header)) if rows else None],
-    )

@@ -1,8 +1,9 @@
 """Scores over seeds, and over many tasks (Agarwal et al. 2021, arXiv:2108.13264)."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from offrl.data.measures import on_scale
 from offrl.records.estimate import half_width
@@ -30,27 +31,45 @@ def seed_scores(done: pd.DataFrame) -> pd.DataFrame:
     return played
 
 
-def over_seeds(scores: pd.DataFrame, column: str) -> pd.DataFrame:
-    """Per task, data and method: the mean, standard deviation and interval of `column`.
+def by_unit(scores: pd.DataFrame, column: str) -> pd.Series:
+    """The mean of `column` for each task, data, method and independent unit.
 
-    Trials on one dataset share its luck. So with several dataset seeds the independent units are
-    the datasets, and only with one are they the training seeds.
+    Trials on one dataset share its luck. So with several dataset seeds the units are the datasets,
+    and only with one are they the training seeds.
     """
     several = scores.groupby(CELL, observed=True).dataset_seed.transform("nunique") > 1
     unit = scores.dataset_seed.where(several, scores.seed).rename("unit")
-    units = scores.groupby([*CELL, unit], observed=True)[column].mean()
-    cells = units.groupby(CELL, observed=True)
-    return pd.DataFrame(
-        {
-            "mean": cells.mean(),
-            "std": cells.std(ddof=0),
-            "interval": half_width(cells.sem(), cells.count()),
-        }
-    )
+    return scores.groupby([*CELL, unit], observed=True)[column].mean()
+
+
+def over_seeds(scores: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Per task, data and method, over the units. `interval` is half as wide as Student's."""
+    cells = by_unit(scores, column).groupby(CELL, observed=True)
+    spread = {"std": cells.std(ddof=0), "interval": half_width(cells.sem(), cells.count())}
+    return pd.DataFrame({"mean": cells.mean(), **spread}).join(cells.agg(["min", "max", "count"]))
+
+
+class Contest(NamedTuple):
+    means: pd.Series  # by method, the best first
+    rivals: list[str]  # those that the best is not clearly above
+    units: int
+
+    @staticmethod
+    def of(table: pd.DataFrame) -> "Contest":
+        """`table` has a row a unit and a column a method.
+
+        Luck puts one of many equals first, but clearly above all others no more often than one of
+        two (Hung and Fithian 2019, arXiv:1610.03944).
+        """
+        means = table.mean().dropna().sort_values(ascending=False, kind="stable")
+        leads = table[means.index[1:]].rsub(table[means.index[0]], axis=0)
+        clear = leads.mean() > half_width(leads.sem(), leads.count())
+        return Contest(means, [*clear.index[~clear]], int(table[means.index[0]].count()))
 
 
 def interquartile_mean(scores: np.ndarray) -> np.ndarray:
-    return stats.trim_mean(scores, 0.25, axis=-1)
+    cut = scores.shape[-1] // 4
+    return np.sort(scores)[..., cut : scores.shape[-1] - cut].mean(-1)
 
 
 def resampled(tasks: list[np.ndarray]) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from offrl.report.figures import Picture
 from offrl.report.statistics import CELL, over_seeds
 
 PUBLISHED = Path(__file__).parent / "published"
 _OF_RETURNS = ("selector", "model", "fqe", "wis")
 _MOST_COLUMNS = 12
+_FEW_SEEDS = 5  # below which Student's interval is far wider than the seeds' own range
+_PAGE, _LONGEST = 130, 24  # in characters: what fits 1,200 pixels, and a word before it is broken
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,41 @@ class Table:
     rows: list[list[Cell]] = field(default_factory=list)
     labels: int = 1  # leading columns that name the row
 
+    def pieces(self) -> list["Table"]:
+        """Its columns, dealt out to tables that fit the page. Each repeats the labels."""
+        widths = []
+        for title, *cells in zip(self.header, *self.rows, strict=True):
+            words = " ".join([title, *(f"{each.text} {each.note}" for each in cells)]).split(" ")
+            widths.append(3 + min(_LONGEST, max(map(len, words))))
+        groups = [labels := list(range(self.labels))]
+        for column in range(self.labels, len(widths)):
+            full = sum(widths[each] for each in [*groups[-1], column]) > _PAGE
+            groups[-1:] = [groups[-1], [*labels, column]] if full else [[*groups[-1], column]]
+        return [
+            replace(
+                self,
+                header=[self.header[each] for each in group],
+                rows=[[row[each] for each in group] for row in self.rows],
+            )
+            for group in groups
+        ]
 
-def number(value: float, digits: int = 2) -> str:
-    return "" if pd.isna(value) else f"{value:,.{digits}f}"
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str
+    parts: Sequence[Table | Picture | None]
+    findings: Sequence[str] = ()  # sentences that stand before all else
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    return "" if pd.isna(value) else f"{value:z,.{digits}f}"
+
+
+def digits_for(values: Any) -> int:
+    """Decimals that give the largest of them three figures, or more."""
+    return int(np.clip(2 - np.floor(np.log10(np.nanmax(np.abs(values)) or 1)), 0, 6))
 
 
 def grid(
@@ -84,7 +119,7 @@ def published_performance() -> pd.DataFrame:
 def score_table(
     caption: str, scores: pd.DataFrame, column: str, planned: pd.DataFrame, published: bool = False
 ) -> Table | None:
-    """Mean ± interval. `published` gives the study's form instead, with its values beside ours."""
+    """Means with their spread. `published` gives the study's form, with its values beside ours."""
     summary = over_seeds(scores, column)
     if summary["mean"].isna().all():
         return None
@@ -92,19 +127,24 @@ def score_table(
     summary = counts.agg(
         done=("done", "sum"),
         planned=("done", "size"),
+        diverged=("diverged", "sum"),
         **{name: (name, "first") for name in ("env", "dataset", "algo")},
     ).join(summary)
+    shaded = column.endswith("performance")
     paper = published_performance().to_dict("index") if published else {}
-    cells = {}
+    cells, digits = {}, digits_for(1 if shaded else summary["mean"])
     for row in summary.itertuples():
-        spread = row.std if published else row.interval
-        text = number(row.mean) + ("" if np.isnan(row.interval) else f" ± {number(spread)}")
-        notes = [f"{row.done} of {row.planned} seeds"] if row.done < row.planned else []
+        text, notes = number(row.mean, digits), []
+        if row.count >= (2 if published else _FEW_SEEDS):
+            text += f" ± {number(row.std if published else row.interval, digits)}"
+        elif row.min < row.max:
+            notes.append(f"{number(row.min, digits)} to {number(row.max, digits)}")
+        notes += [f"{row.done} of {row.planned} seeds"] * (row.done < row.planned)
+        notes += [f"{row.diverged} diverged"] * bool(row.diverged)
         if theirs := paper.get((row.env, row.dataset, row.algo)):
             notes.append(f"paper: {theirs['mean']:.2f} ± {theirs['std']:.2f}")
-        shaded = column.endswith("performance") and not np.isnan(row.mean)
-        shade = float(np.clip(row.mean, 0, 1)) if shaded else None
-        cells[row.Index] = Cell(text, "; ".join(notes), shade)
+        shade = float(np.clip(row.mean, 0, 1)) if shaded and not np.isnan(row.mean) else None
+        cells[row.Index] = Cell(text, "\n".join(notes), shade)
     if planned.method.nunique() <= _MOST_COLUMNS:
         return grid(caption, cells, ["Task", "Dataset"], list(planned.method.cat.categories))
     turned = {(task, method, data): cell for (task, data, method), cell in cells.items()}

@@ -33,6 +33,10 @@ class Survey:
                     continue
                 self.spoiled[task] = fault
             self.add(task.inputs.values())
+            for source in self.done.intersection(task.inputs.values()):
+                if file := task.lacks(source, self.places):
+                    self.done.remove(source)
+                    self.missing[source], self.spoiled[source] = None, f"{file} is missing"
             self.missing[task] = None
         return self
 

@@ -17,7 +17,6 @@ from offrl.evaluate.selector import Selector
 from offrl.files import locked
 from offrl.records.folder import OutFolder
 from offrl.records.plan import planned_estimates, planned_trials, record_plan
-from offrl.report.page import write_report
 from offrl.runs.config.app import App
 from offrl.runs.config.expander import WHOLE_SWEEP, flatten
 from offrl.runs.config.grid import expand
@@ -40,9 +39,9 @@ from offrl.runs.tracking.follower import following
 _FAILURES_SHOWN = 10
 
 
-def planned(app: App) -> dict[TrialTask, Tree]:
+def planned(app: App, configs: list[Tree] | None = None) -> dict[TrialTask, Tree]:
     """The trials that the app's overrides ask for."""
-    return Planner(app.keys).trials(expand(app))
+    return Planner(app.keys).trials(configs or expand(app))
 
 
 def train(app: App, messages: TextIO, trees: dict[TrialTask, Tree] | None = None) -> None:
@@ -148,6 +147,8 @@ def work(survey: Survey, launcher: Launcher) -> None:
 def _conclude(
     trials: Sequence[Task], estimates: list[EstimateTask], places: Places, messages: TextIO
 ) -> None:
+    from offrl.report.page import write_report  # slow to load, and no job should wait for it
+
     failed = [trial for trial in trials if not places.done(trial)]
     print(f"{len(trials) - len(failed)} done, {len(failed)} failed", file=messages)
     counts = [f"{len(failed)} of {len(trials)} trials"] if failed else []

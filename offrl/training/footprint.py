@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves
 
 from offrl.data.spaces import Spec
 from offrl.nn import Members
@@ -17,6 +15,7 @@ from offrl.training.declarations import blaming
 from offrl.training.learner import Agent, Learner
 from offrl.training.settings import static_part
 from offrl.training.source import Batch
+from offrl.training.tape import Watching, tensors_in
 from offrl.training.work import Work
 
 
@@ -38,7 +37,7 @@ class Footprint:
         return self.state + self.temporary + self.captured * (2 * self.changing + self.temporary)
 
 
-class _Trace(TorchDispatchMode):
+class _Trace(Watching):
     def __init__(self) -> None:
         super().__init__()
         self.live: dict[int, int] = {}
@@ -50,7 +49,7 @@ class _Trace(TorchDispatchMode):
         result = operation(*args, **(kwargs or {}))
         if operation.is_view:
             return result
-        given, made = ([*filter(torch.is_tensor, tree_leaves(each))] for each in (args, result))
+        given, made = tensors_in(args), tensors_in(result)
         product = operation.overloadpacket in (torch.ops.aten.bmm, torch.ops.aten.baddbmm)
         arithmetic = 2 * result.numel() * given[-1].shape[1] if product else 0
         traffic = sum(min(each.nbytes, each.untyped_storage().nbytes()) for each in given + made)

@@ -85,6 +85,7 @@ class Agent(Learner):
     actions: ClassVar[Actions]
     acting: ClassVar[tuple[str, ...]]  # the attributes that `policy` reads, for the saved policy
     pretrained: ClassVar[tuple[Pretrained, ...]] = ()
+    lowers_rewards: ClassVar[bool] = False  # by a penalty, so that no value is too low to be right
 
     @classmethod
     def takes(cls, kind: str) -> bool:

@@ -9,16 +9,19 @@ from torch import Tensor
 
 from offrl.archive import Arrays
 from offrl.nn import Target
+from offrl.plugins import is_ours
 from offrl.training.buffer import changing_state
 from offrl.training.capture import Update, capture
 from offrl.training.declarations import check_metrics
 from offrl.training.learner import Learner
 from offrl.training.source import Source
+from offrl.training.tape import taped
 
 # (step, which members are healthy [M]) -> named results [M, ...]. It must not change the learner.
 Evaluate = Callable[[int, np.ndarray], Arrays]
 State = tuple[Arrays, dict[str, Any]]
 L = TypeVar("L", bound=Learner, covariant=True)
+_WORTH_A_TAPE = 100  # updates
 
 
 def evaluation_marks(steps: int, count: int) -> list[int]:
@@ -76,14 +79,21 @@ class Run(Generic[L]):
             self.learner.refresh(self.data)
         # The first update shows how many metrics there are, so it cannot be captured.
         if self._update is None and self.updates:
-            self._update = self.eager_update
-            if self.learner.capturable and self._totals.is_cuda:
-                self._update = capture(self.eager_update, self.changing_state())
+            self._update = self._quickest()
         (self._update or self.eager_update)()
         self.updates += 1
         for target in self._targets:
             if target.period and self.updates % target.period == 0:
                 target.overwrite()
+
+    def _quickest(self) -> Update:
+        if self.learner.capturable and self._totals.is_cuda:
+            return capture(self.eager_update, self.changing_state())
+        # A user's algorithm that never leaves a CPU need not keep to the rules of capture.
+        fit = self.learner.capturable and is_ours(type(self.learner))
+        if fit and self.marks[-1] - self.step >= _WORTH_A_TAPE * self.learner.steps_per_update:
+            return taped(self.eager_update, self.changing_state())
+        return self.eager_update
 
     def eager_update(self) -> None:
         metrics = self.learner.update(self.data)

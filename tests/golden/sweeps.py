@@ -53,11 +53,11 @@ def write_logs():
     offrl.save_dataset(data, "amounts.safetensors")
 
 
-def run_sweeps():
+def run_sweeps(*more):
     for name in SWEEPS:
         if name == "supplied" and not Path("player.safetensors").exists():
             shutil.copy(next(Path().glob("estimated/trials/dqn-*/policy.*")), "player.safetensors")
-        assert main(["train", *arguments(name)]) == 0
+        assert main(["train", *arguments(name), *more]) == 0
 
 
 def printed(*words):

@@ -39,7 +39,7 @@ def smoke_results(folder):
         for name in ("labels.csv", "amounts.safetensors", "player.safetensors"):
             inputs.extract(f"./{name}", folder, filter="data")
     with chdir(folder):
-        sweeps.run_sweeps()
+        sweeps.run_sweeps("dataset.expert=last")
     return {
         f"{stage}/{task.name}": [
             round(float(number), 5)

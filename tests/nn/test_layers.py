@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.distributions import Normal, TanhTransform, TransformedDistribution, kl_divergence
 
-from offrl.nn import MLP, Adam, Gaussian, Members, SquashedGaussian, products
+from offrl.nn import MLP, Adam, Gaussian, Members, SquashedGaussian, layers, products
 from offrl.nn.products import precision
 
 
@@ -37,7 +37,7 @@ def test_each_member_trains_like_a_stock_network_with_stock_adam():
     torch.testing.assert_close(network(x), torch.stack(stock), atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("shape", [(128, 128, 128), (40, 7, 1)])
+@pytest.mark.parametrize("shape", [(256, 128, 128), (40, 7, 1), (128, 64, 3)])
 def test_the_quick_products_have_the_plain_ones_values_and_two_derivatives(shape, monkeypatch):
     monkeypatch.setattr(products, "_mkl_is_throttled", torch.backends.mkldnn.is_available)
     stream, (rows, inputs, outputs) = Members([0, 1]).stream("values"), shape
@@ -55,9 +55,17 @@ def test_the_quick_products_have_the_plain_ones_values_and_two_derivatives(shape
         )
 
     quick = products.affine(*parts)
-    assert "OneByOne" in quick.grad_fn.name()
+    assert "_Product" in quick.grad_fn.name()
     plain = derivatives(torch.baddbmm(parts[2], *parts[:2]))
     torch.testing.assert_close(derivatives(quick), plain, rtol=1e-3, atol=1e-3)
+
+
+def test_the_quick_selu_has_torchs_values_and_slopes():
+    x = torch.linspace(-30, 30, 2**14)[None].requires_grad_()
+    ours, theirs = layers._selu(x.clone()), torch.selu(x)
+    assert "_Selu" in ours.grad_fn.name()
+    found, expected = ((each, *torch.autograd.grad(each.sum(), x)) for each in (ours, theirs))
+    torch.testing.assert_close(found, expected, rtol=1e-6, atol=1e-6)
 
 
 def test_gaussians_agree_with_torchs():

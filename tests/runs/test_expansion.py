@@ -2,12 +2,15 @@
 
 from itertools import product
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
+from scipy import stats
 
+from offrl import OffrlError
 from offrl.report.tables import PUBLISHED
 from offrl.runs.config.app import CONF, App
 from offrl.runs.config.expander import WHOLE_SWEEP
@@ -102,3 +105,47 @@ def test_table6_has_the_published_settings():
         own = ours[row.env, row.dataset, row.algo, row.trajectories]
         for key, value in map(split, row.settings.split("; ")):
             assert own[key] == yaml.safe_load(value), row
+
+
+LOG_RATE = "algo.lr=tag(log,interval(1e-5,1e-1))"
+
+
+def drawn(key, *words):
+    return [tree["algo"][key] for tree in expanded(list(words))]
+
+
+def test_a_random_search_draws_its_keys_together_and_is_crossed_with_the_grid():
+    words = [LOG_RATE, "algo.discount=interval(0.99,0.999)", "seed=0,1", "search.samples=100"]
+    table = pd.DataFrame([tree["algo"] for tree in expanded(words)])
+    assert len(table) == 200
+    assert len(points := table[["lr", "discount"]].drop_duplicates()) == 100
+    assert stats.kstest(np.log10(points.lr), "uniform", (-5, 4)).pvalue > 0.01
+    assert stats.kstest(points.discount, "uniform", (0.99, 0.009)).pvalue > 0.01
+    assert abs(points.corr("spearman").iloc[0, 1]) < 0.3
+
+
+def test_more_samples_or_keys_keep_the_earlier_draws_and_another_seed_does_not():
+    few = drawn("lr", LOG_RATE, "search.samples=3")
+    assert drawn("lr", LOG_RATE, "algo.discount=interval(0,1)")[:3] == few
+    assert not {*drawn("lr", LOG_RATE, "search.seed=1")} & {*few}
+    assert {*drawn("batch_size", "algo.batch_size=int(interval(1,3))")} == {1, 2, 3}
+
+
+@pytest.mark.parametrize(
+    ("word", "message"),
+    [
+        ("algo.lr=tag(log,interval(0,1))", "above 0"),
+        ("algo.lr=interval(2,1)", "must be below"),
+        ("algo.lr=tag(lgo,interval(1,2))", "tag 'lgo'"),
+        ("search.samples=5", "needs a setting to draw"),
+        ("hydra/sweeper=optuna", "For a random search"),
+    ],
+)
+def test_a_search_that_cannot_run_is_refused(word, message):
+    with pytest.raises(OffrlError, match=message):
+        expanded([word])
+
+
+def test_cloning_takes_its_share_of_the_steps_unless_it_is_given():
+    assert drawn("cloning_steps", "algo=cql", "steps=12000,800") == [1500, 100]
+    assert drawn("cloning_steps", "algo=cql", "steps=800", "algo.cloning_steps=7") == [7]

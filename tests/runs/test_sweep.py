@@ -1,7 +1,12 @@
 """Whole sweeps at the smoke budget."""
 
+import json
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import yaml
 
@@ -126,3 +131,38 @@ def test_the_report_needs_no_store(train, tmp_path):
     shutil.rmtree(tmp_path / "store")
     assert "1 done, 0 failed" in train()[1]
     assert not list((tmp_path / "store").glob("*/*/*"))
+
+
+def test_the_expert_is_the_best_checkpoint_even_where_a_store_lacks_it(train, tmp_path):
+    words = ["env=pendulum", "dataset=expert", "algo=bc", "behaviour.points=6", "dataset.seed=1"]
+    assert train(*words, "dataset.expert=last")[0] == 0
+    (folder,) = tmp_path.glob("store/behaviour/*")
+    returns = json.loads((folder / "behaviour.json").read_text())["returns"]
+    assert returns[-1] < max(returns)
+    for index in np.flatnonzero(np.equal(returns, max(returns))):
+        (folder / f"policies/{index}.safetensors").unlink(missing_ok=True)
+    assert train(*words)[0] == 0
+    found = map(json.loads, map(Path.read_text, tmp_path.glob("out/trials/*/result.json")))
+    assert {each["deterministic_return"] for each in found} == {returns[-1], max(returns)}
+
+
+def test_values_that_run_away_are_marked(train, tmp_path):
+    assert train("algo=dqn", "algo.lr=0.001,3", "algo.target_period=1")[0] == 0
+    assert results(tmp_path).set_index("algo.lr").diverged.to_dict() == {0.001: False, 3: True}
+    assert "Diverged trials" in (tmp_path / "out/report.html").read_text()
+
+
+def test_a_mistyped_key_and_a_repeated_select_load_no_torch(train, tmp_path):
+    def loads_torch(*words):
+        code = "import sys, offrl.cli as cli; cli.main(); sys.exit(7 + ('torch' in sys.modules))"
+        ended = subprocess.run([sys.executable, "-c", code, *map(str, words)], capture_output=True)
+        return {7: False, 8: True}[ended.returncode]
+
+    assert not loads_torch("train", "algo.lrr=1")
+    assert train("algo=discrete_bc")[0] == 0
+    ranked = offrl.select(out := tmp_path / "out")
+    assert not loads_torch("select", out)
+    next(out.glob("estimates/*/estimate.json")).write_text("{")
+    assert offrl.select(out) == ranked
+    assert train("algo=dqn")[0] == 0
+    assert "dqn" in {each.algo for each in offrl.select(out)[0].candidates}

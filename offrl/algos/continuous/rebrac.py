@@ -28,6 +28,7 @@ class ReBRAC(Agent):
     actions = "continuous"
     needs = "next_action"
     acting = ("actor",)
+    lowers_rewards = True
     steps_per_update = 2  # of the critics, for one of the actor
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:

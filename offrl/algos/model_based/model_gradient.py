@@ -47,6 +47,7 @@ class ModelGradient(Agent):
     actions = "any"
     needs = "time_left"
     acting = ("actor",)
+    lowers_rewards = True
     wants_held_out = grows_with_log = True
     pretrained = (Pretrained("world", "world"), Pretrained("clone", "clone"))
 

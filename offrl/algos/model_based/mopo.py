@@ -55,6 +55,7 @@ class MOPO(Agent):
     cfg: Config
     actions = "continuous"
     acting = ("actor",)
+    lowers_rewards = True
     pretrained = (Pretrained("dynamics", "dynamics"),)
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:

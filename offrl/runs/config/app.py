@@ -30,6 +30,10 @@ _PACKAGE = Path(__file__).resolve().parents[2]
 # Inside the package when installed from a wheel, and beside it in a checkout.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 GROUPS = ("env", "dataset", "algo", "budget", "sweep", "cluster")
+OTHER_SWEEPER = (
+    "offrl trains its trials in packs, which no other Hydra sweeper can do. Leave hydra/sweeper "
+    "out. For a random search, write 'algo.lr=tag(log,interval(1e-4,1e-2))' search.samples=20."
+)
 
 
 @dataclass(frozen=True)
@@ -116,6 +120,8 @@ class App:
 def leave_to_sweeper(argument: str) -> str:
     """Hydra would look for `algo.x` in the default algorithm. The sweeper knows the swept ones."""
     argument = as_typed(argument)
+    if re.match(r"\+*hydra/sweeper(?!=packs$)", argument):
+        raise OffrlError(OTHER_SWEEPER)
     if re.match(r"(sweep|cluster)=\w+,", argument):
         raise OffrlError(f"'{argument}' cannot be swept. Run one command for each.")
     match = re.match(r"([A-Za-z_][\w.]*)=", argument)

@@ -8,6 +8,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     PositiveFloat,
     PositiveInt,
 )
@@ -51,6 +52,13 @@ class Wandb(BaseModel):
     entity: str | None
 
 
+class Search(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    samples: Annotated[int, Field(ge=1, le=10_000)] = 20
+    seed: int = 0
+
+
 class Options(BaseModel):
     out: Folder
     store: Folder
@@ -59,3 +67,4 @@ class Options(BaseModel):
     ope: Annotated[list[str], BeforeValidator(listed)]
     cluster: Cluster
     wandb: Wandb
+    search: Search = Search()

@@ -44,6 +44,7 @@ class EnvConfig(BaseModel):
 class DatasetConfig(Choice):
     seed: Seed
     transitions: Count
+    expert: Literal["best", "last"] = "last"
     held_out: Annotated[float, Field(ge=0, lt=1)]
     counter: Counter
     edges: Annotated[int, Field(ge=2, lt=2**16)] | None

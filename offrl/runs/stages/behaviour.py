@@ -69,6 +69,10 @@ class BehaviourTask(Task):
         kept = BehaviourSummary(**read_json(folder / SUMMARY)).kept
         return [*places.outputs(self), *(policy_file(folder, index) for index in kept)]
 
+    def best_policy(self, places: Places) -> Path:
+        folder = self.folder(places)
+        return policy_file(folder, BehaviourSummary(**read_json(folder / SUMMARY)).best)
+
     def simulator(self) -> Environment:
         return self.env
 
@@ -88,7 +92,7 @@ class BehaviourTask(Task):
         (folder / SUMMARY).unlink(missing_ok=True)  # it must never pair with another run's log
         save_dataset(log, folder / REPLAY)
         write_json(folder / SUMMARY, curve.model_dump(exclude_none=True))
-        for index in set(range(len(curve.returns))) - curve.kept:
+        for index in set(range(len(curve.returns))) - curve.kept - {curve.best}:
             policy_file(folder, index).unlink(missing_ok=True)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -79,8 +80,8 @@ class SchemeTask(DatasetTask):
             )
 
         kind: Any = SCHEMES.find(config.name, config.target)
-        size = {"transitions": config.transitions} if "transitions" in declared(kind) else {}
-        return task(stack(kind, [checked(kind, config.own | size, "dataset.")]), config.name)
+        common = config.model_dump(include={"transitions", "expert"} & declared(kind).keys())
+        return task(stack(kind, [checked(kind, config.own | common, "dataset.")]), config.name)
 
     @property
     def name(self) -> str:
@@ -96,6 +97,12 @@ class SchemeTask(DatasetTask):
 
     def simulator(self) -> Environment:
         return self.behaviour.env
+
+    def lacks(self, source: Task, places: Places) -> Path | None:
+        wanted = source == self.behaviour and self.scheme.values.get("expert") == "best"
+        return (
+            file if wanted and not (file := self.behaviour.best_policy(places)).exists() else None
+        )
 
     def pack_key(self) -> Any:
         # The datasets of one online run are inputs to each other, so they are made in one job.

@@ -150,6 +150,10 @@ class Task(BaseModel):
         """All that it leaves, once its outputs are there."""
         return places.outputs(self)
 
+    def lacks(self, source: "Task", places: "Places") -> Path | None:
+        """A file that it needs of a finished input, beyond that one's `files`, if it is missing."""
+        return None
+
     def pack_key(self) -> Any:
         """Tasks with equal keys can share a pack."""
         raise NotImplementedError

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,6 +31,7 @@ from offrl.runs.stages.result import describe, read_curves, write_result
 from offrl.runs.stages.task import Cost, Env, Input, Note
 from offrl.runs.stages.workbench import Places, Workbench
 from offrl.training import Agent
+from offrl.training.bounds import out_of_bounds
 from offrl.training.fit import new_run
 from offrl.training.loop import evaluation_marks
 
@@ -136,6 +138,7 @@ class TrialTask(LearningTask):
         for model in first.kind.pretrained:
             stored = [task.others[model.key] for task in tasks]
             load_models(getattr(run.learner, model.attribute), stored, bench.places)
+        diverged = cache(lambda: out_of_bounds(run))
         with first._open(len(tasks), bench) as simulators:
             for member, task in bench.train(run, tasks, shown=True):
                 save(member, None)
@@ -144,6 +147,7 @@ class TrialTask(LearningTask):
                     version=RESULTS_VERSION, device=bench.device.type, dataset_id=task.dataset.id
                 )
                 result.update(parts[member].whole.measures)
+                result["diverged"] = bool(diverged()[member])
                 if bench.device.type == "cuda":
                     result["captured"] = run.captured
                 write_result(
