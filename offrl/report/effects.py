@@ -41,8 +41,11 @@ def effects(trials: pd.DataFrame, varied: list[str], column: str, name: str) -> 
     """`column` is the score, and `name` what to call it. A cost is negated in it."""
     rows: list[list[Cell]] = []
     pictures: list[Picture] = []
-    for task, own in trials.dropna(subset=column).groupby("task", observed=True):
-        sign = -1 if column != "final" and own.is_cost.all() else 1
+    played = column == "final"
+    for task, own in trials.dropna(subset=column).groupby(
+        "task" if played else "data", observed=True
+    ):
+        sign = -1 if not played and own.is_cost.all() else 1
         found = [
             Effect(str(algo), key, values, sign * each[column][values.index])
             for algo, each in own.groupby("algo", sort=False)
@@ -58,7 +61,14 @@ def effects(trials: pd.DataFrame, varied: list[str], column: str, name: str) -> 
         if found and len(pictures) < _MOST_TASKS:
             label = name.replace("return", "cost") if sign < 0 else name
             pictures.append(_picture(str(task), found[: figures.MOST_PANELS], label))
-    header = ["Task", "Algorithm", "Setting", "Best value", "Worst value", "Difference"]
+    header = [
+        "Task" if played else "Log",
+        "Algorithm",
+        "Setting",
+        "Best value",
+        "Worst value",
+        "Difference",
+    ]
     table = Table("Each setting's best and worst value, with their means", header, rows, 3)
     text = f"The {name} at each value, averaged over the seeds and all other settings."
     return Section("What each setting does", text, [table if rows else None, *pictures])
@@ -67,7 +77,7 @@ def effects(trials: pd.DataFrame, varied: list[str], column: str, name: str) -> 
 def _apart(trials: pd.DataFrame, keys: list[str]) -> list[str]:
     """A setting that follows another, as `critic_hidden` does `hidden`, says nothing new."""
     kept: dict[bytes, str] = {}
-    for key in sorted(keys, key=lambda key: (key == "dataset.content", len(key))):
+    for key in sorted(keys, key=len):
         kept.setdefault(trials[key].factorize()[0].tobytes(), key)
     return sorted(kept.values())
 

@@ -134,7 +134,8 @@ def test_the_report_needs_no_store(train, tmp_path):
 
 
 def test_the_expert_is_the_best_checkpoint_even_where_a_store_lacks_it(train, tmp_path):
-    words = ["env=pendulum", "dataset=expert", "algo=bc", "behaviour.points=6", "dataset.seed=1"]
+    words = ["env=pendulum", "dataset=expert", "algo=bc", "behaviour.points=12"]
+    words += ["behaviour.sac.warm_up=50"]
     assert train(*words, "dataset.expert=last")[0] == 0
     (folder,) = tmp_path.glob("store/behaviour/*")
     returns = json.loads((folder / "behaviour.json").read_text())["returns"]
