@@ -6,6 +6,7 @@ import signal
 import sys
 import tempfile
 import threading
+import warnings
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing import resource_tracker
 from pathlib import Path
@@ -70,6 +71,8 @@ class Local(Launcher):
         # Workers inherit this mask, so Ctrl-C reaches the sweep alone, which stops them in order.
         resource_tracker.ensure_running()  # starting it later would lift the mask
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        # joblib replaces a worker that has grown, between two packs. Nothing is lost by that.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
         # Workers are used again while these stay the same.
         purpose = self.workers_for, self.forks
         watchful = {"initializer": exit_when_orphaned, "initargs": (os.getpid(), purpose)}
