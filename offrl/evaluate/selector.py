@@ -23,7 +23,7 @@ class Selector(Estimator):
     horizon: Count | None
     world: Annotated[Tree, Values(CrossfitConfig)]
     clone: Annotated[Tree, Values(CrossfitConfig)]
-    recipe = 2
+    recipe = 3
     rolls_out = True
     asks_about_the_log = False
     clones = ("sample", "argmax")

@@ -9,7 +9,10 @@ import offrl
 from offrl.data.memory import memory
 from offrl.data.split import Parts, hold_out
 from offrl.evaluate.base import DatasetFacts, Episodes, Problem
+from offrl.evaluate.judging.returns import returns
+from offrl.evaluate.judging.rollouts import Play
 from offrl.evaluate.judging.tables import Tables
+from offrl.evaluate.judging.yardstick import Yardstick
 from offrl.evaluate.selector import Selector
 from offrl.nn import Members
 from offrl.policy.rules import as_rule
@@ -196,3 +199,15 @@ def test_a_rule_that_ignores_what_is_allowed_is_refused():
     tables.actor(as_rule(lambda rows: np.where(rows.allowed_go, "go", "stay")))
     with pytest.raises(offrl.OffrlError, match=r"On 25\.0% .* such as 'go'"):
         tables.actor(as_rule(always("go")))
+
+
+def test_a_long_play_wholly_outside_the_log_keeps_next_to_nothing_of_what_the_models_promise():
+    def play(hazard):
+        ones = torch.ones(1000, 2, 4, 2, dtype=torch.float64)
+        return Play(5 * ones, ones, hazard * ones, 0 * ones.long(), None, None, None, 1)
+
+    measure = Yardstick("return", None, np.ones(1000), None, None, floor=np.zeros(1001), scale=1)
+    found = returns(play(1), play(0), measure)
+    assert found.plain.mean() == 5000
+    assert (found.plain.mean() - found.likely_loss < 100).all()
+    assert not returns(play(0), play(0), measure).likely_loss.any()

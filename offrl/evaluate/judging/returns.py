@@ -9,9 +9,9 @@ from torch import Tensor
 from offrl.evaluate.judging.rollouts import Play, to_go
 from offrl.evaluate.judging.yardstick import Yardstick
 
-# An unknown step is feared to spoil so many. A value counts only that step for a policy that
-# seldom strays, and all of them for one that strays as often as the second share.
-_SPOILED, _STRAYING = 10, (0.05, 0.4)
+# How many steps an unknown one is taken to spoil, for a policy with these shares of such steps.
+# One that seldom strays soon comes back. For a claim, it is feared to spoil the middle number.
+_SPOILED, _STRAYING = (1, 10, 100), (0.05, 0.4, 0.9)
 
 
 class Returns(NamedTuple):
@@ -54,6 +54,8 @@ def returns(play: Play, usual: Play, measure: Yardstick) -> Returns:
         outlasting = alive[-1] * kept[-1] * play.going_on[-1] * floor[-1]
         return ((leaving * at_stake).sum(0) - outlasting).mean((1, 2)).cpu().numpy()
 
-    outside, least, feared = float((alive * hazard).sum() / alive.sum()), loss(1), loss(_SPOILED)
-    likely = least + np.interp(outside, _STRAYING, (0, 1)) * (feared - least)
+    outside = float((alive * hazard).sum() / alive.sum())
+    losses = np.array([loss(each) for each in _SPOILED])
+    likely = np.array([np.interp(outside, _STRAYING, jury) for jury in losses.T])
+    feared = losses[1] if outside <= _STRAYING[1] else likely
     return Returns(plain[0].cpu().numpy(), likely, feared, outside)
