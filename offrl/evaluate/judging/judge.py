@@ -124,17 +124,17 @@ class Judge:
         own, marks = returns(play, self.cloned, measure), self.exam.marks(actor, play)
         correction = self.exam.correction(marks, self.usual_marks, paired=True)
         value, gain = self._value(own, marks), self._gain(own, correction, 1)
-        picking = self._gain(own, correction, 0)
+        promise = _promise(self._gain(own, correction, 0))
         if self.exam.chances is None:
-            # The correction's own luck must not make a claim of what the first jury cannot see.
-            gain = replace(gain, low=min(gain.low or 0, (picking.value or 0) - self.error))
+            # The correction's own luck must not make a claim of what the first jury hardly sees.
+            gain = replace(gain, low=min(gain.low or 0, promise - self.error))
         within = 1 - own.outside
         trust, reason = self._trust(within, correction)
         details: Details = {
             "discounted": float(to_go(play, play.rewards, self.discount)[0, 0].mean()),
             "unpenalised": float(own.plain[0].mean()),
             "within_data": within,
-            "promise": _promise(picking),
+            "promise": promise,
             "clone_error": self.clone_error,
             "replay_error": self.replay_error,
             "held_out": self.held_out,
