@@ -11,6 +11,7 @@ import torch
 from offrl.algos import ALGORITHMS
 from offrl.algos.discrete.dqn import DQN
 from offrl.cli import main
+from offrl.files import content_hash
 from offrl.nn import Adam
 from offrl.records.estimate import read_estimates
 from offrl.records.folder import OutFolder
@@ -175,3 +176,22 @@ def test_a_job_without_a_gpu_of_its_own_takes_none(tmp_path, gres, device):
     with closing(launcher_of(app)) as launcher:
         job = Wave([trial], launcher, Places(OutFolder(tmp_path), tmp_path))._freeze([trial], 1)
     assert json.loads(read(job.pack))["options"]["device"] == device
+
+
+@pytest.mark.parametrize("name", ["pendulum", "labels"])
+def test_tapes_change_no_model_policy_or_estimate(
+    jobs_in_this_process, train, tmp_path, monkeypatch, caplog, name
+):
+    monkeypatch.chdir(tmp_path)
+    write_log("log.csv", name)
+    words = [*SWEEPS[name].split(), "ope=[fqe,wis,model,selector]", "evaluation.snapshots=0"]
+
+    def files(least):
+        monkeypatch.setattr("offrl.training.loop._WORTH_A_TAPE", least)
+        folder = tmp_path / str(least)
+        assert train(*words, folder=folder)[0] == 0
+        found = [*folder.rglob("*.safetensors"), *folder.rglob("estimate.json")]
+        return {file.relative_to(folder): content_hash(file) for file in found}
+
+    assert files(least=0) == files(least=10**9)
+    assert "runs without" not in caplog.text

@@ -1,6 +1,7 @@
 """Knowing, without planning anything, that a sweep's folder lacks no estimate."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from offrl.errors import WriteError
@@ -23,9 +24,18 @@ def _stamp(out: OutFolder) -> str:
     )
 
 
-def stamp_as_judged(out: OutFolder) -> None:
+@contextmanager
+def judging(out: OutFolder) -> Iterator[None]:
+    """Stamps the folder at the end, unless a running sweep has finished more trials meanwhile."""
+
+    def finished() -> set[Path]:
+        return set(out.path.glob("trials/*/result.json"))
+
+    before = finished()
+    yield
     with suppress(WriteError, OSError):  # the folder may be read-only, or in use
-        write_text(out.jobs / "judged", _stamp(out))
+        if (stamp := _stamp(out)) and finished() == before:
+            write_text(out.jobs / "judged", stamp)
 
 
 def is_judged(out: OutFolder) -> bool:

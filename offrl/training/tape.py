@@ -4,6 +4,7 @@ A small network spends most of its time in Python, in autograd and in making vie
 none of them. It calls the same kernels on the same values, so the results are the same to the bit.
 """
 
+import logging
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -18,6 +19,8 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 from offrl.training.capture import Update, checked, restored
 
+log = logging.getLogger(__name__)
+
 aten = torch.ops.aten
 _MOST_BYTES = 2**26  # of state or of temporaries, beyond which the arithmetic takes all the time
 _FROM_OUT = {"dtype", "layout", "device", "pin_memory"}  # what an `out=` tensor says itself
@@ -28,12 +31,16 @@ def taped(update: Update, state: Sequence[Tensor]) -> Update:
     """`update` as a tape, or unchanged if it is large. `state` is all that it changes."""
     if sum(each.nbytes for each in state) > _MOST_BYTES:
         return update
-    with restored(state), _Recorder() as recorder:
-        update()
-    if recorder.bytes > _MOST_BYTES:
+    try:
+        with restored(state), _Recorder() as recorder:
+            update()
+        if recorder.bytes > _MOST_BYTES:
+            return update
+        with restored(state), torch.inference_mode():
+            calls = [*map(_quickest, recorder.calls)]
+    except RuntimeError as error:
+        log.warning("The update cannot be taped, so this job runs without: %s", error)
         return update
-    with restored(state), torch.inference_mode():
-        calls = [*map(_quickest, recorder.calls)]
 
     def replay() -> None:
         with torch.inference_mode():

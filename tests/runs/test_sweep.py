@@ -13,6 +13,9 @@ import yaml
 import offrl
 from offrl.algos import ALGORITHMS
 from offrl.evaluate.base import ESTIMATORS
+from offrl.files import write_json
+from offrl.records.folder import OutFolder
+from offrl.records.stamp import is_judged, judging
 from offrl.testing.packs import noise_dataset
 from tests.helpers import BY_KIND, fingerprint, results
 
@@ -167,3 +170,13 @@ def test_a_mistyped_key_and_a_repeated_select_load_no_torch(train, tmp_path):
     assert offrl.select(out) == ranked
     assert train("algo=dqn")[0] == 0
     assert "dqn" in {each.algo for each in offrl.select(out)[0].candidates}
+
+
+def test_a_trial_that_ends_during_a_selection_is_not_taken_as_judged(tmp_path):
+    out = OutFolder(tmp_path)
+    with judging(out):
+        write_json(out.trial("late") / "result.json", {})
+    assert not is_judged(out)
+    with judging(out):
+        pass
+    assert is_judged(out)
