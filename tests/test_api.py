@@ -129,7 +129,7 @@ def test_a_policy_from_a_log_is_scored_in_a_simulator_later(capsys):
         (lambda frame: offrl.train(dataset=np.zeros((3, 3))), "dataset"),
         (lambda frame: offrl.train(dataset="nowhere.csv"), "no file"),
         (lambda frame: offrl.train(config_dir="nowhere"), "no folder"),
-        (lambda frame: offrl.train("hydra/sweeper=basic"), "tasks"),
+        (lambda frame: offrl.train("hydra/sweeper=basic"), "no other Hydra sweeper"),
         (lambda frame: offrl.train("algo.lr=1e38", **SMOKE), "1 of 1 trials failed"),
         (lambda frame: offrl.select("nowhere"), "holds no sweep"),
         (lambda frame: offrl.select("nowhere", seed=1), "was fixed"),

@@ -147,7 +147,7 @@ def test_killed_halfway_and_repeated_it_gives_the_same_policy(tmp_path):
         }
         for name in ("killed", "whole")
     )
-    assert "policy.safetensors" in ours and sum("model_gradient" in each for each in ours) == 2
+    assert "policy.safetensors" in ours and sum("model_gradient" in each for each in ours) == 3
     np.testing.assert_equal(ours, theirs)
 
 

@@ -77,7 +77,7 @@ class Mixed(ByExpert):
     random_share: Share
 
     def inputs(self) -> dict[str, Scheme]:
-        return {"expert": Expert(self.transitions, expert=self.expert)}
+        return {"expert": Expert(self.transitions)}
 
     def make(self, run: BehaviourRun, inputs: Inputs) -> Made:
         return Made(mix(inputs["random"], inputs["expert"], self.random_share))

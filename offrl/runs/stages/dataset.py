@@ -9,7 +9,7 @@ import numpy as np
 
 from offrl.checks import Tree
 from offrl.collect.behaviour_run import BehaviourRun
-from offrl.collect.schemes import SCHEMES, Made, Random, Scheme
+from offrl.collect.schemes import SCHEMES, ByExpert, Made, Random, Scheme
 from offrl.data.coverage import Counter, Grid, count_pairs
 from offrl.data.dataset import Dataset
 from offrl.data.file import load_dataset, save_dataset
@@ -65,6 +65,8 @@ class SchemeTask(DatasetTask):
         env = behaviour.env
 
         def task(scheme: Scheme, name: str | None = None) -> SchemeTask:
+            if isinstance(scheme, ByExpert):  # also where it is another's input
+                scheme = replace(scheme, expert=config.expert)
             values = checked(type(scheme), asdict(scheme))
             # Every dataset's TQ is measured from the random one's return.
             others = {} if type(scheme) is Random else {"random": Random(config.transitions)}
@@ -80,8 +82,8 @@ class SchemeTask(DatasetTask):
             )
 
         kind: Any = SCHEMES.find(config.name, config.target)
-        common = config.model_dump(include={"transitions", "expert"} & declared(kind).keys())
-        return task(stack(kind, [checked(kind, config.own | common, "dataset.")]), config.name)
+        size = {"transitions": config.transitions} if "transitions" in declared(kind) else {}
+        return task(stack(kind, [checked(kind, config.own | size, "dataset.")]), config.name)
 
     @property
     def name(self) -> str:
