@@ -75,10 +75,10 @@ def effects(trials: pd.DataFrame, varied: list[str], column: str, name: str) -> 
 
 
 def _apart(trials: pd.DataFrame, keys: list[str]) -> list[str]:
-    """A setting that follows another, as `critic_hidden` does `hidden`, says nothing new."""
+    """A setting that rises with another, as `critic_hidden` does `hidden`, says nothing new."""
     kept: dict[bytes, str] = {}
     for key in sorted(keys, key=len):
-        kept.setdefault(trials[key].factorize()[0].tobytes(), key)
+        kept.setdefault(trials[key].factorize(sort=True)[0].tobytes(), key)
     return sorted(kept.values())
 
 

@@ -103,33 +103,19 @@ def sections(results: Results, out: OutFolder) -> list[Section]:
 def _log_sections(results: Results, out: OutFolder) -> list[Section]:
     done, names = results.done, estimator_names(results.estimates)
     text = "Without a simulator the true returns, and so each estimator's regret, are unavailable."
-    curves = {
-        str(method): pd.concat(pd.read_csv(file, index_col="step") for file in files)
-        .groupby("step")
-        .mean()
-        for method, each in islice(done.groupby("method", observed=True), figures.MOST_LINES)
-        if (
-            files := [
-                file
-                for trial in each.trial_id[:_MOST_AVERAGED]
-                for file in out.trial(trial).glob("metrics.csv")
-            ]
-        )
-    }
-    drawn = any(each.size for each in curves.values())
-    return [
-        *(
-            [effects(done, results.varied, "selector", "estimated return")]
-            if "selector" in done
-            else []
-        ),
-        Section(
-            "Training curves",
-            "A low loss does not show that a policy is good.",
-            [figures.training_curves(curves)] if drawn else [],
-        ),
+    curves = {}
+    for method, each in islice(done.groupby("method", observed=True), figures.MOST_LINES):
+        files = (out.trial(trial) / "metrics.csv" for trial in each.trial_id[:_MOST_AVERAGED])
+        if metrics := [pd.read_csv(file) for file in files if file.exists()]:
+            curves[str(method)] = pd.concat(metrics).groupby("step").mean()
+    drawn = figures.training_curves(curves) if any(each.size for each in curves.values()) else None
+    found = [
+        Section("Training curves", "A low loss does not show that a policy is good.", [drawn]),
         Section("Estimates", text, [tables.estimates_table(results.table, names)]),
     ]
+    if "selector" in done:
+        found.insert(0, effects(done, results.varied, "selector", "estimated return"))
+    return found
 
 
 def _curves(scores: pd.DataFrame) -> Section:

@@ -160,6 +160,13 @@ def test_the_effect_of_a_setting_is_averaged_over_the_others(tmp_path):
     ]
 
 
+def test_each_setting_of_a_random_search_has_its_effect(tmp_path):
+    trials = [({"algo.lr": n, "algo.discount": 7 * n % 10}, [0, 0, n]) for n in range(10)]
+    results = load_results(sweep(tmp_path, *trials))
+    table = effects(seed_scores(results.done), results.varied, "final", "return").parts[0]
+    assert [row[2].text for row in table.rows] == ["algo.discount", "algo.lr"]
+
+
 def test_no_table_is_cut_off_in_a_browser(tmp_path):
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium")
