@@ -20,7 +20,7 @@ demo: setup
 test: setup
 	$(BIN)/pytest -n $$($(BIN)/python -c "import joblib; print(joblib.cpu_count() + 1)") --dist worksteal -m "not slurm and not gpu"
 
-# Needs root and Debian's slurm-wlm, slurmdbd, mariadb-server-core and munge.
+# Needs root and Debian's slurm-wlm, slurmdbd, mariadb-server-core, mariadb-client-core and munge.
 test-slurm: setup
 	$(BIN)/pytest -m slurm
 
