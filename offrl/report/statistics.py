@@ -68,7 +68,7 @@ class Contest(NamedTuple):
 
 
 def interquartile_mean(scores: np.ndarray) -> np.ndarray:
-    cut = scores.shape[-1] // 4
+    cut = scores.shape[-1] // 4  # scipy.stats would add half a second of imports to every sweep
     return np.sort(scores)[..., cut : scores.shape[-1] - cut].mean(-1)
 
 

@@ -62,9 +62,8 @@ def _pointed_at(key: str, pointers: str) -> bool:
     parts = list(map(re.escape, key.split(".")))
     absolute = "|".join(r"\.".join(parts[:end]) for end in range(1, len(parts) + 1))
     relative = rf"(\.[\w.]*)?\.({'|'.join(parts)})"  # also what follows a computed part
-    return bool(
-        re.search(rf"(?<![\w.])({absolute}|{relative})(?!\w|\.\w)|({{|select:)\$\{{", pointers)
-    )
+    computed = r"(\{|(?<!in_proportion):)\$\{"  # may be any key, but our resolver takes numbers
+    return bool(re.search(rf"(?<![\w.])({absolute}|{relative})(?!\w|\.\w)|{computed}", pointers))
 
 
 class Expander:
