@@ -64,8 +64,8 @@ def sections(results: Results, out: OutFolder) -> list[Section]:
     if len(scores):
         found += [effects(scores, results.varied, "final", "final return"), _curves(scores)]
         found += _score_sections(scores, planned)
-    elif len(unplayed):
-        found += _log_sections(results, out)
+    if len(unplayed):
+        found += _log_sections(unplayed, results, out)
     estimates = with_truth(results.estimates, results.done)
     in_study = set(scores.method) <= set(tables.published_performance().index.unique("algo"))
     if len(scores) and (len(estimates) or not in_study):
@@ -100,8 +100,10 @@ def sections(results: Results, out: OutFolder) -> list[Section]:
     return found
 
 
-def _log_sections(results: Results, out: OutFolder) -> list[Section]:
-    done, names = results.done, estimator_names(results.estimates)
+def _log_sections(done: pd.DataFrame, results: Results, out: OutFolder) -> list[Section]:
+    """`done` has the trials that no simulator played."""
+    planned, names = results.table, estimator_names(results.estimates)
+    planned = planned[planned.task.isin(done.task)]
     text = "Without a simulator the true returns, and so each estimator's regret, are unavailable."
     curves = {}
     for method, each in islice(done.groupby("method", observed=True), figures.MOST_LINES):
@@ -111,9 +113,9 @@ def _log_sections(results: Results, out: OutFolder) -> list[Section]:
     drawn = figures.training_curves(curves) if any(each.size for each in curves.values()) else None
     found = [
         Section("Training curves", "A low loss does not show that a policy is good.", [drawn]),
-        Section("Estimates", text, [tables.estimates_table(results.table, names)]),
+        Section("Estimates", text, [tables.estimates_table(planned, names)]),
     ]
-    if "selector" in done:
+    if "selector" in done and done.selector.notna().any():
         found.insert(0, effects(done, results.varied, "selector", "estimated return"))
     return found
 

@@ -87,6 +87,13 @@ def test_missing_seeds_are_stated_and_users_text_stays_text(tmp_path):
     assert sorted(table.status) == ["done"] * 3 + ["failed"]
 
 
+def test_a_log_beside_played_trials_keeps_its_own_sections(tmp_path):
+    out = sweep(tmp_path, ({}, [1, 2, 3]), ({"env": "none", "dataset": "file"}, [None] * 3))
+    (out.trial("trial-1") / "metrics.csv").write_text("step,td_loss\n1,2\n2,1\n")
+    shown = {each.title for each in sections(load_results(out), out) if any(each.parts)}
+    assert {"Learning curves", "Training curves"} <= shown
+
+
 def test_a_sweep_with_no_result_yet_has_a_report(tmp_path):
     assert (
         "0 trials done, 0 failed, 1 missing"
