@@ -8,6 +8,7 @@ import signal
 import subprocess
 import time
 
+import numpy as np
 import psutil
 import pytest
 import torch
@@ -92,6 +93,18 @@ def test_a_stopped_sweep_saves_and_resumes_without_repeating_work(train, tmp_pat
     assert train(*arguments, "cluster.cores=1")[0] == 0
     assert len(tally.read_text()) == 2 * (100 - evaluated)
     assert fingerprint(tmp_path) == fingerprint(tmp_path / "unbroken")
+
+
+def test_a_checkpoint_that_lacks_a_part_is_not_taken_up(train, tmp_path):
+    arguments = ["algo=dqn", "dataset=random", "cluster.cores=1"]
+    assert train(*arguments)[0] == 0
+    whole, (trial,) = fingerprint(tmp_path), tmp_path.glob("out/trials/*")
+    for file in [*trial.glob("policy.*"), trial / "result.json"]:
+        file.unlink()
+    info = {"step": 8, "updates": 8, "recorded": 0}
+    archive.save(trial / "checkpoint.safetensors", "checkpoint", {"totals": np.zeros(1)}, info)
+    assert train(*arguments)[0] == 0
+    assert fingerprint(tmp_path) == whole
 
 
 def test_two_sweeps_build_a_shared_store_once(train, tmp_path):

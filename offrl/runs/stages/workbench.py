@@ -99,7 +99,11 @@ class Workbench:
 
         files = [self.places.checkpoint(task) for task in tasks]
         if all(file.exists() for file in files):
-            run.restore([archive.load(file, "checkpoint") for file in files])
+            states = [archive.load(file, "checkpoint") for file in files]
+            # Another version's may lack a part, and then the training starts anew.
+            if all(run.tensors().keys() <= arrays.keys() for arrays, _ in states):
+                run.restore(states)
+            del states
         self._training, self._saved_at = (run, tasks), time.monotonic()
         try:
             run.train(watch if shown else self.watch)
