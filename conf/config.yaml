@@ -20,6 +20,7 @@ time_limits: bootstrap  # or terminal, which treats a time limit as the end of t
 normalize_observations: true
 rescale_rewards: true  # by a power of ten, if a typical one is under 0.1 or over 10
 follow_horizon: true  # with env=none, the discount and the target networks follow the log's episodes
+form: safe  # or paper: algorithms as published, without what holds them to a narrow dataset
 unfit: refuse  # or skip, an algorithm that cannot handle the dataset's kind of action
 
 budget:

@@ -21,6 +21,11 @@ discount: ${env.discount}
 trace_decay: 0.95
 max_divergence: 0.01
 exploration: sample  # or static, a fixed noise of 0.1
+cloning_weight: ${algo.by_form.${form}.cloning_weight}  # of the divergence from the first policy
+
+by_form:
+  safe: {cloning_weight: 0.3}
+  paper: {cloning_weight: 0}
 
 by_budget:
   laptop: {steps: 60, batch_size: 6400, horizon: 50, value_steps: 25, bc_steps: 12000, bc_validate_every: 250}

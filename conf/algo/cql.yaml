@@ -6,6 +6,7 @@ hidden: ${budget.continuous.hidden}
 critic_hidden: ${algo.hidden}
 batch_size: ${budget.continuous.batch_size}
 samples: ${algo.by_budget.${budget.name}.samples}  # from each of the three sources
+fading_steps: ${algo.by_form.${form}.fading_steps}  # over which the policy's learning rate falls to 0
 
 # Per member: these can vary within a pack.
 actor_lr: ${budget.continuous.slow_lr}
@@ -18,6 +19,10 @@ threshold: -1  # tau in the paper; -1 keeps the penalty fixed. One out of reach 
 # In these the actor imitates the data. By default they follow `steps`.
 cloning_steps: ${offrl.in_proportion:${algo.by_budget.${budget.name}.cloning_steps},${algo.steps},${steps}}
 entropy_backup: true
+
+by_form:
+  safe: {fading_steps: "${steps}"}
+  paper: {fading_steps: null}
 
 by_budget:
   laptop: {steps: 12000, cloning_steps: 1500, samples: 3}

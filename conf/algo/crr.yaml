@@ -8,6 +8,8 @@ batch_size: ${algo.by_budget.${budget.name}.batch_size}
 target_period: ${algo.by_budget.${budget.name}.target_period}
 atoms: 21
 samples: 4  # actions drawn for the baseline
+scaling: ${algo.by_form.${form}.scaling}  # unitless, or paper, where the advantages keep the units of the rewards
+fading_steps: ${algo.by_form.${form}.fading_steps}  # over which the policy's learning rate falls to 0
 
 # Per member: these can vary within a pack.
 actor_lr: ${budget.continuous.slow_lr}
@@ -15,6 +17,10 @@ critic_lr: ${budget.continuous.slow_lr}
 discount: ${env.discount}
 baseline: mean  # or max
 weight: exp  # or binary
+
+by_form:
+  safe: {scaling: unitless, fading_steps: "${steps}"}
+  paper: {scaling: paper, fading_steps: null}
 
 by_budget:
   laptop: {batch_size: 128, target_period: 50}

@@ -5,7 +5,7 @@ steps: ${budget.continuous.steps}
 hidden: ${budget.continuous.hidden}
 critic_hidden: ${algo.hidden}
 batch_size: ${budget.continuous.batch_size}
-scaling: unitless  # or paper, where the advantages keep the units of the rewards
+scaling: ${algo.by_form.${form}.scaling}  # unitless, or paper, where the advantages keep the units of the rewards
 
 # Per member: these can vary within a pack.
 actor_lr: ${budget.continuous.lr}
@@ -14,3 +14,7 @@ discount: ${env.discount}
 target_rate: ${budget.continuous.target_rate}
 expectile: 0.7
 inverse_temperature: 3.0
+
+by_form:
+  safe: {scaling: unitless}
+  paper: {scaling: paper}

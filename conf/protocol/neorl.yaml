@@ -3,6 +3,7 @@
 normalize_observations: false
 rescale_rewards: false
 follow_horizon: false
+form: paper
 behaviour:
   episodes: ${budget.neorl.behaviour_episodes}
 evaluation:

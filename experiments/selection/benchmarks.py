@@ -12,7 +12,7 @@ from offrl.records.table import load_results
 from offrl.selection.quality import estimator_quality
 
 DISCRETE = "algo=discrete_bc,bve,mce,dqn,qrdqn,rem,discrete_bcq,discrete_cql,discrete_crr"
-CONTINUOUS = "algo=bc,bcq,plas,cql,crr,bremen,mopo,iql,td3_bc algo.scaling=paper"
+CONTINUOUS = "algo=bc,bcq,plas,cql,crr,bremen,mopo,iql,td3_bc form=paper"
 ACTORS = Path(os.environ.get("OFFRL_TEST_DATA", ""), "policies")
 SWEEPS = {
     "cartpole": f"{DISCRETE} env=cartpole dataset=random,replay,expert",

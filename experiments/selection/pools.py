@@ -48,7 +48,7 @@ class Pool:
         short = {} if isinstance(self.world, Published) else {"steps": 4000}
         algorithms = ALGORITHMS[log.spec.actions.kind]
         # As published, they leave the data more often, which the selector must notice.
-        bold = ["algo.scaling=paper"] * bool(short and "iql" in algorithms)
+        bold = ["form=paper"] * bool(short)
         return offrl.train(
             *bold, dataset=log, algo=algorithms, out=self.out, store=self.folder / "store", **short
         )

@@ -64,6 +64,15 @@ def regularised_loss(value: Tensor, action: Tensor, logged: Tensor, reach: Tenso
     return (action - logged - shift).square().mean(-1)
 
 
+def cloning_penalty(slope: Tensor, error: Tensor, weight: Tensor) -> Tensor:
+    """[M, 1] for a policy's `error` [M, B, A] on logged actions, where its value has that `slope`.
+
+    It balances the value where `regularised_loss` is least, at a reach of 1 / `weight`.
+    """
+    pull = ((weight > 0) * (1 + weight.square()).sqrt())[..., None] * root_mean_square(slope)
+    return (pull / root_mean_square(error) * error.square() / 2).sum(-1).mean(1, keepdim=True)
+
+
 def smoothed(action: Tensor, size: Tensor, limit: Tensor, noise: Stream) -> Tensor:
     """TD3's target action, with clipped noise, so that no narrow peak of a critic counts."""
     drawn = size[..., None] * noise.normal(*action.shape[1:])

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from offrl import Box, Dataset, Policy
-from offrl.algos.bellman import regularised_loss
+from offrl.algos.bellman import cloning_penalty, regularised_loss
 from offrl.algos.continuous.cql import conservative_gap
 from offrl.algos.continuous.crr import project, regression_weight
 from offrl.algos.continuous.iql import expectile_loss
@@ -63,6 +63,7 @@ def test_the_valves_are_set_in_the_users_units(algo, tmp_path):
     changes |= {"perturbation": 0.6, "threshold": -1, "penalty_weight": 0.05, "value_weight": 200}
     changes |= {"horizon": 2, "rollouts": 512, "rollout_every": 100, "atoms": 101, "samples": 4}
     changes |= {"scaling": "paper", "reach": 3, "cloning_steps": 100, "episodes": 32, "window": 2}
+    changes |= {"cloning_weight": 0, "latent_limit": 2, "fading_steps": None}
     changes |= {"steps": 1000, "caution": 0.3} if algo == "model_gradient" else {}
     values = settings(algo, **changes | ({"discount": 0.9, "atoms": 151} if algo == "crr" else {}))
     for role in ("dynamics", "cloning", "vae", "world", "clone"):
@@ -100,6 +101,26 @@ def test_the_regularised_loss_is_least_at_its_reach():
     assert torch.autograd.grad(loss.sum(), action)[0].sum() == pytest.approx(0, abs=1e-5)
 
 
+@pytest.mark.parametrize("unit", [1, 300])
+def test_the_pull_of_cloning_balances_the_value_at_its_reach(unit):
+    """The log's noise is 0.3, so a weight of 1/2 holds the action at 0.6."""
+    logged, slopes = torch.tensor([[[-0.3], [0.3]]]), []
+    for place in (0.5, 0.6, 0.7):
+        action = (level := torch.tensor(place, requires_grad=True)).expand(1, 2, 1)
+        slope, weight = torch.full((1, 2, 1), float(unit)), torch.tensor([[0.5]])
+        value = unit * action[..., 0] - cloning_penalty(slope, action - logged, weight)
+        slopes.append(float(torch.autograd.grad(value.mean(), level)[0]) / unit)
+    assert slopes[0] > 0 > slopes[2]
+    assert slopes[1] == pytest.approx(0, abs=1e-5)
+
+
+@pytest.mark.parametrize("unit", [0.01, 100])
+def test_crr_weighs_a_usual_advantage_by_e_whatever_the_units(unit):
+    value, drawn = unit * torch.tensor([[1.0, -1]]), torch.zeros(1, 2, 3)
+    found = regression_weight(value, drawn, {"max": NO}, {"exp": YES}, "unitless")
+    assert found[0].tolist() == pytest.approx([np.e, 1 / np.e], rel=1e-4)
+
+
 def test_a_policy_acts_the_same_in_a_new_process_without_its_data(tmp_path):
     data, values = two_valves(), settings("bcq")
     run = make_run("bcq", [values], [data], [0], [20], protocol=NORMALIZED)
@@ -125,7 +146,7 @@ def test_values_bootstrap_through_a_time_limit(algo):
     )
     run = make_run(
         algo,
-        [settings(algo, discount=0.9, critic_lr=0.01, target_rate=0.5)],
+        [settings(algo, discount=0.9, critic_lr=0.01, target_rate=0.5, fading_steps=None)],
         [data],
         [0],
         [500, 600],

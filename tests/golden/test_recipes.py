@@ -40,6 +40,7 @@ def smoke_results(folder):
             inputs.extract(f"./{name}", folder, filter="data")
     with chdir(folder):
         sweeps.run_sweeps("dataset.expert=last")
+        sweeps.printed("train", *sweeps.arguments("amounts"), "form=paper")
     return {
         f"{stage}/{task.name}": [
             round(float(number), 5)

@@ -108,7 +108,11 @@ def test_rollouts_end_where_the_episode_would(algo, known, monkeypatch):
     pretrain(agent, values, data, protocol=NORMALIZED)
     batch = run.data.sample(5)
     start = batch._replace(obs=agent.scaler(torch.full((1, 5, 1), 0.9)))
-    monkeypatch.setattr(run.data, "sample", lambda size: start._replace(obs=start.obs[:, :size]))
+    monkeypatch.setattr(
+        run.data,
+        "sample",
+        lambda size: start._replace(obs=start.obs[:, :size], action=start.action[:, :size]),
+    )
     if algo == "mopo":
         agent.refresh(run.data)
         assert agent.imagined.written.item() == 1

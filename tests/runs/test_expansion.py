@@ -105,6 +105,8 @@ def test_table6_has_the_published_settings():
         own = ours[row.env, row.dataset, row.algo, row.trajectories]
         for key, value in map(split, row.settings.split("; ")):
             assert own[key] == yaml.safe_load(value), row
+        assert not any(map(own.get, ["cloning_weight", "layer_norm", "fading_steps"]))
+        assert (own.get("real_share", 0.05), own.get("latent_limit", 2)) == (0.05, 2)
 
 
 LOG_RATE = "algo.lr=tag(log,interval(1e-5,1e-1))"

@@ -26,6 +26,8 @@ class Config(PolyakConfig):
     vae_lr: Positive
     kl_weight: NonNegative
     perturbation: NonNegative
+    layer_norm: bool = False  # in the critics
+    fading_steps: Count | None = None  # over which the policy's learning rate falls to 0
 
 
 class BCQ(Agent):
@@ -38,11 +40,18 @@ class BCQ(Agent):
         super().__init__(cfg, spec, members)
         self.vae = VAE(members, spec, cfg.vae_hidden)
         self.perturb = Perturbation(members, spec, cfg.hidden, cfg.perturbation)
-        self.q = TwinQ(members, spec, cfg.critic_hidden)
+        self.q = TwinQ(
+            members, spec, cfg.critic_hidden, "normalized_relu" if cfg.layer_norm else "relu"
+        )
         self.perturb_target, self.q_target = Target(self.perturb), Target(self.q)
-        self.vae_optimizer = Adam(self.vae.parameters(), cfg.vae_lr)
-        self.actor_optimizer = Adam(self.perturb.parameters(), cfg.actor_lr)
-        self.q_optimizer = Adam(self.q.parameters(), cfg.critic_lr)
+        self.vae_optimizer, self.actor_optimizer, self.q_optimizer = (
+            Adam(each.parameters(), lr, fading_over=cfg.fading_steps)
+            for each, lr in (
+                (self.vae, cfg.vae_lr),
+                (self.perturb, cfg.actor_lr),
+                (self.q, cfg.critic_lr),
+            )
+        )
         self.register_buffer("latents", self._draw(cfg.candidates))
 
     def _draw(self, count: int) -> Tensor:

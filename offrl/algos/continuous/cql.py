@@ -28,6 +28,7 @@ class Config(PolyakConfig):
     threshold: Annotated[Tensor, each(float)]  # below 0, there is no Lagrange multiplier
     cloning_steps: NonNegative
     entropy_backup: Annotated[Tensor, each(bool)]
+    fading_steps: Count | None = None  # over which the policy's learning rate falls to 0
 
 
 def conservative_gap(logged: Tensor, drawn: Tensor, log_density: Tensor, variant: Choice) -> Tensor:
@@ -45,7 +46,7 @@ class CQL(Agent):
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
         self.actor = SquashedActor(members, spec, cfg.hidden)
-        self.critic = SoftCritic(cfg, spec, members, self.actor)
+        self.critic = SoftCritic(cfg, spec, members, self.actor, fading_over=cfg.fading_steps)
         self.log_multiplier = nn.Parameter(members.full(0, 1))
         self.multiplier_optimizer = Adam([self.log_multiplier], cfg.critic_lr)
 

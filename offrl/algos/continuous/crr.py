@@ -7,7 +7,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from offrl.algos.bellman import ActorCriticConfig, backup
+from offrl.algos.bellman import ActorCriticConfig, Scaling, backup, root_mean_square
 from offrl.data.spaces import Spec
 from offrl.models.actors import SquashedActor
 from offrl.models.critics import repeat
@@ -24,6 +24,8 @@ class Config(ActorCriticConfig):
     samples: Count
     baseline: Annotated[Choice, each(Literal["mean", "max"])]
     weight: Annotated[Choice, each(Literal["exp", "binary"])]
+    scaling: Scaling = "paper"
+    fading_steps: Count | None = None  # over which the policy's learning rate falls to 0
 
 
 def project(values: Tensor, probs: Tensor, atoms: Tensor) -> Tensor:
@@ -34,9 +36,13 @@ def project(values: Tensor, probs: Tensor, atoms: Tensor) -> Tensor:
     return (probs[..., None] * (1 - distance).clamp_(min=0)).sum(-2)
 
 
-def regression_weight(value: Tensor, drawn: Tensor, baseline: Choice, weight: Choice) -> Tensor:
+def regression_weight(
+    value: Tensor, drawn: Tensor, baseline: Choice, weight: Choice, scaling: Scaling = "paper"
+) -> Tensor:
     """From Q of the logged action [M, B] and of drawn ones [M, B, n]."""
     advantage = value - torch.where(baseline["max"], drawn.amax(-1), drawn.mean(-1))
+    if scaling == "unitless":
+        advantage = advantage / root_mean_square(advantage)
     return torch.where(weight["exp"], advantage.exp().clamp(max=20), (advantage > 0).float())
 
 
@@ -55,7 +61,9 @@ class CRR(Agent):
         )
         self.actor_target = Target(self.actor, cfg.target_period)
         self.z_target = Target(self.z, cfg.target_period)
-        self.actor_optimizer = Adam(self.actor.parameters(), cfg.actor_lr)
+        self.actor_optimizer = Adam(
+            self.actor.parameters(), cfg.actor_lr, fading_over=cfg.fading_steps
+        )
         self.z_optimizer = Adam(self.z.parameters(), cfg.critic_lr)
         self.register_buffer("atoms", members.full(0, 1, cfg.atoms))
 
@@ -85,7 +93,7 @@ class CRR(Agent):
             drawn = policy.repeated(cfg.samples).sample(self.noise).flatten(1, 2)
             others = self._value(self.z(torch.cat([repeat(batch.obs, cfg.samples), drawn], -1)))
             value, others = self._value(logits), others.unflatten(1, (-1, cfg.samples))
-            weight = regression_weight(value, others, cfg.baseline, cfg.weight)
+            weight = regression_weight(value, others, cfg.baseline, cfg.weight, cfg.scaling)
 
         td_loss = -(target * logits.log_softmax(-1)).sum(-1)
         actor_loss = -weight * policy.log_prob(batch.action)

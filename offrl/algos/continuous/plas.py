@@ -12,23 +12,26 @@ from offrl.models.critics import TwinQ, soft_minimum, squared_errors
 from offrl.models.networks import network
 from offrl.models.vae import VAE, VAEConfig
 from offrl.nn import Adam, Fixed, Members, Target
-from offrl.training import Agent, Metrics, NonNegative, Pretrained, Source
+from offrl.training import Agent, Count, Metrics, NonNegative, Positive, Pretrained, Source
 
 
 @dataclass(frozen=True)
 class Config(PolyakConfig):
     vae: VAEConfig
     perturbation: NonNegative
+    latent_limit: Positive = 2.0  # type: ignore[assignment]
+    fading_steps: Count | None = None  # over which the policy's learning rate falls to 0
 
 
 class LatentActor(nn.Module):
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__()
         self.latent = network(members, spec, cfg.hidden, 2 * spec.num_actions, "relu")
+        self.limit = cfg.latent_limit[..., None]
         self.perturb = Perturbation(members, spec, cfg.hidden, cfg.perturbation)
 
     def forward(self, obs: Tensor, vae: VAE) -> Tensor:
-        return self.perturb(obs, vae.decode(obs, 2 * self.latent(obs).tanh()))
+        return self.perturb(obs, vae.decode(obs, self.limit * self.latent(obs).tanh()))
 
 
 class PLAS(Agent):
@@ -43,7 +46,9 @@ class PLAS(Agent):
         self.actor = LatentActor(cfg, spec, members)
         self.q = TwinQ(members, spec, cfg.critic_hidden)
         self.actor_target, self.q_target = Target(self.actor), Target(self.q)
-        self.actor_optimizer = Adam(self.actor.parameters(), cfg.actor_lr)
+        self.actor_optimizer = Adam(
+            self.actor.parameters(), cfg.actor_lr, fading_over=cfg.fading_steps
+        )
         self.q_optimizer = Adam(self.q.parameters(), cfg.critic_lr)
 
     def policy(self, obs: Tensor) -> Fixed:

@@ -14,7 +14,7 @@ from offrl.data.termination import Termination
 from offrl.models.actors import CloningConfig, GaussianActor
 from offrl.models.dynamics import Dynamics, DynamicsConfig
 from offrl.models.networks import network
-from offrl.nn import Adam, Fixed, Gaussian, Members
+from offrl.nn import Adam, Fixed, Gaussian, Members, Target
 from offrl.nn.layers import weights_each
 from offrl.training import (
     Agent,
@@ -23,6 +23,7 @@ from offrl.training import (
     Count,
     Fraction,
     Metrics,
+    NonNegative,
     Positive,
     Pretrained,
     Source,
@@ -53,6 +54,7 @@ class Config:
     trace_decay: Fraction
     max_divergence: Positive
     exploration: Annotated[Choice, each(Literal["sample", "static"])]
+    cloning_weight: NonNegative = 0.0  # type: ignore[assignment]
 
 
 class BREMEN(Agent):
@@ -67,6 +69,7 @@ class BREMEN(Agent):
         self.rows = max(1, cfg.batch_size // cfg.horizon)
         self.dynamics = Dynamics(members, spec, cfg.dynamics).requires_grad_(False)
         self.actor = GaussianActor(members, spec, cfg.cloning.hidden)
+        self.first = Target(self.actor)
         self.v = network(members, spec, cfg.critic_hidden, 1, "leaky_relu")
         self.v_optimizer = Adam(self.v.parameters(), cfg.critic_lr, weight_decay=1e-3)
 
@@ -84,8 +87,11 @@ class BREMEN(Agent):
         arithmetic = 2 * weights * self.rows * self.cfg.horizon
         return Work(0, 174 * self.cfg.horizon, arithmetic, 50 * self.scratch_bytes())
 
-    def exploring(self, obs: Tensor) -> Gaussian:
-        own, static = self.actor(obs), self.cfg.exploration["static"][..., None]
+    def refresh(self, data: Source) -> None:
+        self.first.overwrite()
+
+    def exploring(self, obs: Tensor, actor: GaussianActor | Target | None = None) -> Gaussian:
+        own, static = (actor or self.actor)(obs), self.cfg.exploration["static"][..., None]
         return Gaussian(own.mean, torch.where(static, math.log(_STATIC_STD), own.log_std))
 
     @torch.no_grad()
@@ -117,6 +123,10 @@ class BREMEN(Agent):
                 advantage, 1 if cfg.horizon > 1 else 2, correction=0, keepdim=True
             )
             advantage = ((advantage - mean) / (spread + 1e-8)).flatten(1)
+            # Each step is small, but they add up. This is the slope of the divergence so far.
+            now, first = (self.exploring(batch.obs, each) for each in (self.actor, self.first))
+            drift = now.log_prob(batch.action) - first.log_prob(batch.action)
+            advantage = advantage - cfg.cloning_weight * (drift - drift.mean(1, keepdim=True))
 
         weights = list(self.actor.parameters())
         gain, divergence = trust_region_step(

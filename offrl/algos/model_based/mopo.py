@@ -11,14 +11,14 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from offrl.algos.bellman import PolyakConfig
+from offrl.algos.bellman import PolyakConfig, root_mean_square
 from offrl.algos.soft import SoftCritic
 from offrl.data.spaces import Spec
 from offrl.data.termination import Termination
 from offrl.models.actors import SquashedActor
 from offrl.models.dynamics import Dynamics, DynamicsConfig
 from offrl.nn import Fixed, Members
-from offrl.nn.layers import weights_each
+from offrl.nn.layers import Activation, weights_each
 from offrl.training import (
     Agent,
     Batch,
@@ -34,6 +34,7 @@ from offrl.training.buffer import Buffer
 from offrl.training.work import Work
 
 _AT_ONCE = 2048  # rollouts, which bounds the memory
+_PROBES = 512  # logged steps, which show the usual disagreement
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,12 @@ class Config(PolyakConfig):
     rollout_every: Count
     kept_rounds: Count
     real_share: Annotated[float, Field(ge=0, lt=1)]
-    uncertainty: Annotated[Choice, each(Literal["aleatoric", "disagreement"])]
+    uncertainty: Annotated[Choice, each(Literal["aleatoric", "disagreement", "relative"])]
     penalty_weight: NonNegative
     # The state after an episode's end is worth nothing, and many logs do not even hold it.
     spare_ends: bool = field(default=False, kw_only=True)
+    layer_norm: bool = field(default=False, kw_only=True)  # in the critics
+    cloning_weight: NonNegative = field(default=0.0, kw_only=True)  # type: ignore[assignment]
 
 
 class MOPO(Agent):
@@ -63,7 +66,8 @@ class MOPO(Agent):
         self.refresh_every = cfg.rollout_every
         self.dynamics = Dynamics(members, spec, cfg.dynamics).requires_grad_(False)
         self.actor = SquashedActor(members, spec, cfg.hidden)
-        self.critic = SoftCritic(cfg, spec, members, self.actor)
+        activation: Activation = "normalized_relu" if cfg.layer_norm else "relu"
+        self.critic = SoftCritic(cfg, spec, members, self.actor, activation)
         self.imagined = Buffer(spec, members, cfg.rollouts * cfg.horizon * cfg.kept_rounds)
 
     def policy(self, obs: Tensor) -> Fixed:
@@ -80,7 +84,10 @@ class MOPO(Agent):
     def refresh(self, data: Source) -> None:
         cfg, model = self.cfg, self.dynamics
         for first in range(0, cfg.rollouts, _AT_ONCE):
-            obs = data.sample(min(_AT_ONCE, cfg.rollouts - first)).obs
+            obs, logged, paid, *_ = data.sample(min(_AT_ONCE, cfg.rollouts - first))
+            known = model.predict(obs[:, :_PROBES], logged[:, :_PROBES])
+            usual = root_mean_square(model.disagreement(known, raw=False))
+            spread = root_mean_square(paid - paid.mean(1, keepdim=True)) * data.reward_unit
             alive = torch.ones_like(obs[..., 0], dtype=torch.bool)
             for _ in range(cfg.horizon):
                 action = self.actor(obs).sample(self.noise)
@@ -90,10 +97,11 @@ class MOPO(Agent):
                 )
                 ends = expected.end_logit.sigmoid().mean(1).nan_to_num() * model.can_end
                 goes_on = (1 - ends * cfg.spare_ends).round(decimals=2)  # an end leaves nothing
+                unusual = (model.disagreement(expected, raw=False) / usual - 1).relu()
+                raw = model.disagreement(expected)
+                doubt = goes_on * torch.where(cfg.uncertainty["relative"], spread * unusual, raw)
                 aleatoric = model.aleatoric(expected, data.reward_unit, goes_on)
-                uncertainty = torch.where(
-                    cfg.uncertainty["aleatoric"], aleatoric, goes_on * model.disagreement(expected)
-                )
+                uncertainty = torch.where(cfg.uncertainty["aleatoric"], aleatoric, doubt)
                 reward = step.reward - cfg.penalty_weight * uncertainty / data.reward_unit
                 imagined = Batch(obs, action, reward, step.next_obs, step.terminated)
                 self.imagined.add(imagined, keep=alive & step.valid)
@@ -107,4 +115,5 @@ class MOPO(Agent):
         batch = Batch(
             *(torch.cat(column, 1) for column in zip(*(part[:5] for part in parts), strict=True))
         )
-        return self.critic.step(self.actor, batch, self.noise)
+        cloning = (parts[-1].action, self.cfg.cloning_weight) if real else None
+        return self.critic.step(self.actor, batch, self.noise, cloning)

@@ -28,6 +28,7 @@ class Choice(BaseModel):
 
 class AlgoConfig(Choice):
     steps: object = None  # the default of the top-level key
+    by_form: Tree = {}
 
 
 class EnvConfig(BaseModel):
@@ -97,6 +98,7 @@ class TrialConfig(BaseModel):
     normalize_observations: bool
     rescale_rewards: bool
     follow_horizon: bool
+    form: Literal["safe", "paper"]
     unfit: Literal["refuse", "skip"]
     env: EnvConfig
     dataset: DatasetConfig
