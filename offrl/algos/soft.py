@@ -11,10 +11,9 @@ from offrl.data.spaces import Spec
 from offrl.models.actors import SquashedActor
 from offrl.models.critics import TwinQ, squared_errors
 from offrl.nn import Adam, Members, Stream, Target
-from offrl.nn.layers import Activation
 from offrl.training import Batch, Metrics
 
-_PROBES = 64
+_PROBES = 64  # rows, which show how steep the critics are
 
 
 class SoftCritic(nn.Module):
@@ -26,12 +25,12 @@ class SoftCritic(nn.Module):
         spec: Spec,
         members: Members,
         actor: SquashedActor,
-        activation: Activation = "relu",
+        layer_norm: bool = False,
         fading_over: int | None = None,
     ) -> None:
         super().__init__()
         self.cfg, self.target_entropy = cfg, -spec.num_actions
-        self.q = TwinQ(members, spec, cfg.critic_hidden, activation)
+        self.q = TwinQ(members, spec, cfg.critic_hidden, layer_norm)
         self.q_target = Target(self.q)
         self.log_temperature = nn.Parameter(members.full(0, 1))
         self.q_optimizer = Adam(self.q.parameters(), cfg.critic_lr)

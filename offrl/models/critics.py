@@ -14,9 +14,10 @@ class TwinQ(nn.Module):
     """Two critics: [M, B, D], [M, B, A] -> [M, 2, B]."""
 
     def __init__(
-        self, members: Members, spec: Spec, hidden: Widths, activation: Activation = "relu"
+        self, members: Members, spec: Spec, hidden: Widths, layer_norm: bool = False
     ) -> None:
         super().__init__()
+        activation: Activation = "normalized_relu" if layer_norm else "relu"
         self.network = network(
             members, spec, hidden, 1, activation, extra_inputs=spec.num_actions, ensemble=2
         )

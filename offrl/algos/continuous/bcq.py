@@ -40,9 +40,7 @@ class BCQ(Agent):
         super().__init__(cfg, spec, members)
         self.vae = VAE(members, spec, cfg.vae_hidden)
         self.perturb = Perturbation(members, spec, cfg.hidden, cfg.perturbation)
-        self.q = TwinQ(
-            members, spec, cfg.critic_hidden, "normalized_relu" if cfg.layer_norm else "relu"
-        )
+        self.q = TwinQ(members, spec, cfg.critic_hidden, cfg.layer_norm)
         self.perturb_target, self.q_target = Target(self.perturb), Target(self.q)
         self.vae_optimizer, self.actor_optimizer, self.q_optimizer = (
             Adam(each.parameters(), lr, fading_over=cfg.fading_steps)

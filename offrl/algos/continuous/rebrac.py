@@ -34,7 +34,7 @@ class ReBRAC(Agent):
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
         self.actor = network(members, spec, cfg.hidden, spec.num_actions, "relu")
-        self.q = TwinQ(members, spec, cfg.critic_hidden, "normalized_relu")
+        self.q = TwinQ(members, spec, cfg.critic_hidden, layer_norm=True)
         self.actor_target, self.q_target = Target(self.actor), Target(self.q)
         self.actor_optimizer = Adam(self.actor.parameters(), cfg.actor_lr)
         self.q_optimizer = Adam(self.q.parameters(), cfg.critic_lr)

@@ -18,7 +18,7 @@ from offrl.data.termination import Termination
 from offrl.models.actors import SquashedActor
 from offrl.models.dynamics import Dynamics, DynamicsConfig
 from offrl.nn import Fixed, Members
-from offrl.nn.layers import Activation, weights_each
+from offrl.nn.layers import weights_each
 from offrl.training import (
     Agent,
     Batch,
@@ -66,8 +66,7 @@ class MOPO(Agent):
         self.refresh_every = cfg.rollout_every
         self.dynamics = Dynamics(members, spec, cfg.dynamics).requires_grad_(False)
         self.actor = SquashedActor(members, spec, cfg.hidden)
-        activation: Activation = "normalized_relu" if cfg.layer_norm else "relu"
-        self.critic = SoftCritic(cfg, spec, members, self.actor, activation)
+        self.critic = SoftCritic(cfg, spec, members, self.actor, cfg.layer_norm)
         self.imagined = Buffer(spec, members, cfg.rollouts * cfg.horizon * cfg.kept_rounds)
 
     def policy(self, obs: Tensor) -> Fixed:
