@@ -48,7 +48,7 @@ class Stream(nn.Module):
 
 def _shift_right(value: Tensor, places: int) -> Tensor:
     """Shift in zeros, where torch would copy the sign bit."""
-    return (value >> places).bitwise_and_((1 << (64 - places)) - 1)
+    return value.bitwise_right_shift(places).bitwise_and_((1 << (64 - places)) - 1)
 
 
 class Members:

@@ -5,6 +5,7 @@ none of them. It calls the same kernels on the same values, so the results are t
 """
 
 import logging
+import re
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ aten = torch.ops.aten
 _MOST_BYTES = 2**26  # of state or of temporaries, beyond which the arithmetic takes all the time
 _FROM_OUT = {"dtype", "layout", "device", "pin_memory"}  # what an `out=` tensor says itself
 _COPIES = (aten._to_copy.default, aten.clone.default)
+_FILLS = re.compile(r"aten::(arange|scalar_tensor|(new_)?(zeros|ones|full)(_like)?)")
 
 
 def taped(update: Update, state: Sequence[Tensor]) -> Update:
@@ -83,6 +85,9 @@ class _Recorder(Watching):
         new = [each for each in tensors_in(result) if each.untyped_storage() not in known]
         for each in new:
             self._allocate(each.untyped_storage())
+        if _FILLS.fullmatch(operation._schema.name) and new:
+            # These are the same each time, and take several times as long as a copy.
+            operation, given = aten.clone.default, ((result.clone(),), {})
         if (new or operation._schema.is_mutable) and operation is not aten.new_empty.default:
             self.calls.append(
                 _bound(operation, *tree_map_only(Tensor, self._on_tape, (*given, new)))
