@@ -30,6 +30,7 @@ class Clone(Agent):
     needs = "action"
     acting = ("predictor",)
     grows_with_log = True
+    recipe = 2
 
     def __init__(self, cfg: Config, spec: Spec, members: Members) -> None:
         super().__init__(cfg, spec, members)
@@ -39,7 +40,9 @@ class Clone(Agent):
         self.predictor = Predictor(members, spec.obs_dim, cfg.hidden, 1, *columns)
         self.predictor.requires_grad_(False)
         self.folds = Folds(members, _FOLDS)
-        self.fit = Crossfit(self.predictor, self.folds, self._rows, cfg, members)
+        self.fit = Crossfit(
+            self.predictor, self.folds, self._rows, cfg, members, sparse=self.discrete
+        )
         self.envelope = None if self.discrete else Envelope(members, spec, 2 * cfg.lr, cfg.steps)
 
     def varied(self, obs: Tensor) -> Categorical | Mixture:

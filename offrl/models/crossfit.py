@@ -18,6 +18,8 @@ from offrl.training import Batch, Count, Positive, Source, Widths
 from offrl.training.validation import SHUFFLE, keep
 
 _PRIOR_CELLS, _CHECKED_CELLS, _CHECKED_ROWS = 2**21, 2**17, 2048
+# The prior's strength, and the steps from which a log no longer needs it.
+_SPARSITY, _ENOUGH = 25, 4000
 
 
 @dataclass(frozen=True)
@@ -73,10 +75,14 @@ class Crossfit(nn.Module):
         cfg: CrossfitConfig,
         members: Members,
         mean_weight: float = 0,
+        sparse: bool = False,
     ) -> None:
-        """`mean_weight` adds the squared error of the first amount's mean to the loss."""
+        """`mean_weight` adds the squared error of the first amount's mean to the loss.
+
+        A `sparse` network drops the inputs that a short log shows no need of.
+        """
         super().__init__()
-        self.mean_weight = mean_weight
+        self.mean_weight, self.sparse, self.onset = mean_weight, sparse, cfg.steps / 10
         self.shared, self.rows = (predictor, folds), rows  # their owner saves them
         self.network = copy.deepcopy(predictor.network).requires_grad_(True)
         self.optimizer = Adam(self.network.parameters(), cfg.lr, 1e-2, fading_over=cfg.steps)
@@ -115,8 +121,19 @@ class Crossfit(nn.Module):
             unit = own.unit.maximum((own.high - own.low) / 100)
             error = (found.amounts.mean - rows.target.amounts) / unit
             loss = loss + self.mean_weight * error[..., 0].square()
-        self.optimizer.minimize(loss * self._taught(index, data))
+        counted = loss * self._taught(index, data)
+        self.optimizer.minimize(counted + self._cost_of_inputs(data) if self.sparse else counted)
         return loss
+
+    def _cost_of_inputs(self, data: Source) -> Tensor:
+        """[M, E, 1]. Without it, a network learns noise by heart before it finds a threshold.
+
+        It sets in gradually and spares the strongest input, since a use can take a while to show.
+        """
+        sizes = next(self.network.parameters()).norm(dim=-1)  # [M, E, I]
+        cost = (sizes / sizes.amax(-1, keepdim=True) + 0.02).log().sum(-1, keepdim=True)
+        begun = (self.optimizer.steps[:, None] / self.onset).clamp(max=1)
+        return (_SPARSITY * begun * (1 / data.sizes - 1 / _ENOUGH).clamp(min=0))[..., None] * cost
 
     def _unseen(self, data: Source) -> Rows:
         """For each network, steps of the fold that it leaves out."""

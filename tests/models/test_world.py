@@ -101,3 +101,19 @@ def test_each_kind_of_column_keeps_its_law():
     assert missing.mean() == pytest.approx(0.2, abs=0.04)
     assert float(step.ending.mean()) == pytest.approx(0.02, abs=0.008)
     assert float(step.reward.mean()) == pytest.approx(4 - 50 * 0.02, abs=0.4)
+
+
+@pytest.mark.parametrize(
+    ("rule", "tolerance"), [(lambda x: x > 0.4, 0.06), (lambda x: abs(x) > 0.7, 0.1)]
+)
+def test_a_clone_of_a_short_log_finds_the_rules_threshold_among_idle_columns(rule, tolerance):
+    random = np.random.default_rng(0)
+    obs = random.normal(size=(1500, 8))
+    action = rule(obs[:, 3]) ^ (random.random(1500) < 0.15)
+    log = offrl.Dataset.from_arrays(obs, action * 1, obs[:, 0], np.ones(1500, bool))
+    values = {"steps": 3000, "hidden": [64, 64], "batch_size": 192, "validate_every": 100}
+    run = new_run(Clone, [values | {"lr": 5e-3}], [log], Members([0]), [3000], SCALED)
+    run.train()
+    fresh = torch.tensor(random.normal(size=(1, 4000, 8))).float()
+    found = run.learner.varied_on_raw(fresh).logits.softmax(-1)[..., 1]
+    assert (found - torch.where(rule(fresh[..., 3]), 0.85, 0.15)).abs().mean() < tolerance
