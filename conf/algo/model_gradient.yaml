@@ -14,6 +14,7 @@ lr: 1.5e-3
 discount: 0.97
 caution: 5.0  # the cost of a step outside the log, in usual deviations of the reward
 pessimism: 0.5  # standard deviations among the networks, taken off their mean
+foresight: 1.0  # for amounts, the share of the gradient from beyond the window that counts
 
 by_budget:
   laptop: {steps: 10000, episodes: 40, cloning_steps: 500}

@@ -11,4 +11,5 @@ hydra:
     grids:
       cloned: {algo: "bc,discrete_bc", steps: 4000}
       weighted: {algo: "iql,discrete_crr", steps: 4000}
-      imagined: {algo: model_gradient, algo.caution: "4,30,200"}
+      imagined: {algo: model_gradient, algo.caution: "30,200"}
+      bold: {algo: model_gradient, algo.caution: 4, algo.foresight: 0}

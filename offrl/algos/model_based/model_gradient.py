@@ -40,6 +40,7 @@ class Config:
     discount: Fraction
     caution: NonNegative
     pessimism: NonNegative
+    foresight: Fraction
 
 
 class ModelGradient(Agent):
@@ -106,7 +107,9 @@ class ModelGradient(Agent):
         )
         strain = self.imagined.strain(obs[:, 0].flatten(1, 2), action[:, :1].flatten(2, 3))
         reward = reward - cfg.caution[..., None, None] * strain.view_as(reward[:, :1])
-        returns = [self.value(moment)]
+        # A state's value can be right where its slope is not: the policy never tries that way.
+        beyond = self.value(moment)
+        returns = [beyond.detach().lerp(beyond, cfg.foresight[..., None])]
         for time in reversed(range(cfg.window)):
             later = cfg.discount[..., None] * going_on[:, :, time] * returns[0]
             returns.insert(0, reward[:, :, time] + later)
